@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from fpnet.wifi.captures import read_capture
-from fpnet.wifi.intel import intel_record
+from fpnet.wifi.readers.intel import intel_record
 
 # (packets, transmit antennas), ascending in memory, since the peak is that of the whole process so far
 CASES = ((125_000, 2), (250_000, 2), (500_000, 2), (1_000_000, 2), (1_000_000, 3))

@@ -15,7 +15,7 @@ import typer
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import replacing_folder
 from fpnet.base.progress import progress, say
-from fpnet.wifi.intel import read_intel
+from fpnet.wifi.readers.intel import read_intel
 
 _OFFICE_LOG = re.compile(r"01_rawdata/d\d\d/d(\d\d)_p(\d\d)_l0(\d)\.dat")
 _OFFICE_DAYS = {"office": range(2, 25), "office-later": range(25, 29)}

@@ -11,9 +11,9 @@ from statistics import median
 
 from fpnet.base.errors import FpnetError
 from fpnet.flow import api
-from fpnet.flow.exported import HeldOut
-from fpnet.flow.folder import Run
-from fpnet.hls_export.runtime import run_reference
+from fpnet.flow.deployed import HeldOut
+from fpnet.flow.run.folder import Run
+from fpnet.hls_export.frontend.runtime import run_reference
 from fpnet.model.lanes import to_port
 from fpnet.model.metrics import alarm_threshold
 from fpnet.wifi.folders import zone_folders

@@ -13,9 +13,9 @@ import numpy as np
 
 from fpnet.base.errors import FpnetError
 from fpnet.bench.loading import write_log
-from fpnet.flow import stages
-from fpnet.flow.exported import HeldOut
-from fpnet.flow.folder import Run
+from fpnet.flow.deployed import HeldOut
+from fpnet.flow.run import staleness as stages
+from fpnet.flow.run.folder import Run
 
 _FPNET = Path(sys.executable).with_name("fpnet")
 _REPEATS = 5  # of a command that changes nothing; the fastest counts

@@ -229,7 +229,7 @@ def predict(
 @bench.command()
 def peers(folder: o.RunFolder) -> None:
     """Measure stock FINN and alkaid on the run's weights."""
-    from fpnet.bench.peers import compare, render
+    from fpnet.bench.peers.measure import compare, render
 
     print(render(compare(folder)))
 

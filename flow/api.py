@@ -7,10 +7,10 @@ from typing import Any
 
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import read_json, replacing_folder
-from fpnet.flow.build import build_bitstreams, check_model, update
-from fpnet.flow.folder import PAGE, REPORT, Run
 from fpnet.flow.predictions import Predictions, check_output, predict
-from fpnet.flow.report import Report, write_report
+from fpnet.flow.run.build import build_bitstreams, check_model, update
+from fpnet.flow.run.folder import PAGE, REPORT, Run
+from fpnet.flow.run.report import Report, write_report
 from fpnet.flow.settings import CAPTURES, Settings
 from fpnet.wifi.captures import Capture, read_capture, write_bfms
 from fpnet.wifi.describe import describe

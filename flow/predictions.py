@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import user_cache, write_arrays
-from fpnet.flow import stages
-from fpnet.flow.build import update
-from fpnet.flow.exported import Model
-from fpnet.flow.folder import Run
-from fpnet.hls_export.runtime import Outputs, run_reference
+from fpnet.flow.deployed import Model
+from fpnet.flow.run import staleness as stages
+from fpnet.flow.run.build import update
+from fpnet.flow.run.folder import Run
+from fpnet.hls_export.frontend.runtime import Outputs, run_reference
 from fpnet.hw import driver
 from fpnet.hw.design import Design, Frames
 from fpnet.model.lanes import from_port, to_port
@@ -107,7 +107,7 @@ def _in_hardware(run: Run, bfm: NDArray[np.int8], on_board: bool) -> tuple[Outpu
 
 
 def _simulated(design: Design, bfm: NDArray[np.int8]) -> Frames:
-    from fpnet.hw.core_sim import simulate  # cocotb is slow to load
+    from fpnet.hw.sim.core_sim import simulate  # cocotb is slow to load
 
     return simulate(design, bfm, user_cache(), stall=False).frames
 

@@ -15,14 +15,15 @@ import numpy as np
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import replacing, replacing_folder, user_cache
 from fpnet.base.progress import progress, say
-from fpnet.flow.build import update
-from fpnet.flow.exported import HeldOut
-from fpnet.flow.folder import Run
+from fpnet.flow.deployed import HeldOut
+from fpnet.flow.run.build import update
+from fpnet.flow.run.folder import Run
 from fpnet.flow.settings import FEWEST_FRAMES, MOST_FRAMES
-from fpnet.hw import driver, tools, vivado_folder
-from fpnet.hw.checks import checked_simulator
+from fpnet.hw import driver, tools
 from fpnet.hw.design import CORES, Design, Frames
-from fpnet.hw.regress import CASES, Case, Subject, applies, golden_frames
+from fpnet.hw.regress.cases import CASES, Case, Subject, applies, golden_frames
+from fpnet.hw.sim.checks import checked_simulator
+from fpnet.hw.vivado import folder as vivado_folder
 from fpnet.model.lanes import to_port
 
 _CYCLES = 10**7  # the default number of frames is the power of ten below this over a frame's latency

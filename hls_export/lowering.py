@@ -4,12 +4,12 @@ from pathlib import Path
 
 from qonnx.core.modelwrapper import ModelWrapper
 
-from fpnet.hls_export.convert import convert
-from fpnet.hls_export.dataflow import SetFifoDepths
-from fpnet.hls_export.folding import fold
-from fpnet.hls_export.node import Stream
-from fpnet.hls_export.resources import Resources
-from fpnet.hls_export.share import ShareBlocks
+from fpnet.hls_export.folding.dataflow import SetFifoDepths
+from fpnet.hls_export.folding.resources import Resources
+from fpnet.hls_export.folding.search import fold
+from fpnet.hls_export.ops.node import Stream
+from fpnet.hls_export.passes.convert import convert
+from fpnet.hls_export.passes.share import ShareBlocks
 
 # FINN's clean-up sorts the nodes, which a loop through a shared block does not allow.
 _IN_PLACE = {"make_deepcopy": False, "cleanup": False}

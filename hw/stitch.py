@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from fpnet.base.templates import render
-from fpnet.hls_export.dataflow import Dataflow
+from fpnet.hls_export.folding.dataflow import Dataflow
+from fpnet.hls_export.folding.resources import Resources
 from fpnet.hls_export.lowering import lower
-from fpnet.hls_export.node import Stream
-from fpnet.hls_export.resources import Resources
-from fpnet.hls_export.taps import Tap, taps
+from fpnet.hls_export.ops.node import Stream
+from fpnet.hls_export.passes.taps import Tap, taps
 from fpnet.hw.boards import Board
 from fpnet.hw.design import CLOCK_MHZ, CORES, PORTS, Core, Design
 from fpnet.hw.shell import write_shell

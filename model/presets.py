@@ -4,10 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from fpnet.model import compact, compact_code, compact_recipe, paper, paper_recipe
+from fpnet.model.compact import code as compact_code
+from fpnet.model.compact import network as compact
+from fpnet.model.compact import recipe as compact_recipe
 from fpnet.model.layers import Layers
 from fpnet.model.network import Examples, Network, Spec
-from fpnet.model.trainer import Trainer
+from fpnet.model.paper import network as paper
+from fpnet.model.paper import recipe as paper_recipe
+from fpnet.model.training.trainer import Trainer
 
 
 @dataclass(frozen=True)

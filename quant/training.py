@@ -10,7 +10,7 @@ from fpnet.base.files import read_json, write_json
 from fpnet.model.layers import Layers
 from fpnet.model.network import Network, Spec
 from fpnet.model.presets import PRESETS
-from fpnet.model.trainer import Trainer
+from fpnet.model.training.trainer import Trainer
 from fpnet.quant.calibrate import quantise
 from fpnet.quant.layers import QuantLayers
 

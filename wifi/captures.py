@@ -10,9 +10,9 @@ from fpnet.base.errors import FpnetError, naming
 from fpnet.base.files import write_arrays
 from fpnet.base.progress import say
 from fpnet.wifi.bfm import Bfms, Indices, bfm_from_csi
-from fpnet.wifi.contents import Contents, Series, Shape, counts_text, shape_text
-from fpnet.wifi.formats import read_contents
 from fpnet.wifi.limits import check_limits
+from fpnet.wifi.readers.contents import Contents, Series, Shape, counts_text, shape_text
+from fpnet.wifi.readers.formats import read_contents
 from fpnet.wifi.selection import (
     DEFAULT_SELECTION,
     Selection,

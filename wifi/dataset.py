@@ -12,10 +12,10 @@ from fpnet.base.errors import FpnetError, naming
 from fpnet.base.progress import progress, say
 from fpnet.wifi.bfm import Bfms, Indices
 from fpnet.wifi.captures import Capture, select_capture
-from fpnet.wifi.contents import Shape, counts_text, shape_text
 from fpnet.wifi.folders import Listing, list_captures, list_files, zone_folders
-from fpnet.wifi.formats import read_contents
 from fpnet.wifi.limits import check_limits
+from fpnet.wifi.readers.contents import Shape, counts_text, shape_text
+from fpnet.wifi.readers.formats import read_contents
 from fpnet.wifi.selection import DEFAULT_SELECTION, Selection
 
 _NAMES_SHOWN = 3

@@ -8,10 +8,10 @@ from typing import Any
 from fpnet.base.errors import FpnetError
 from fpnet.base.progress import progress
 from fpnet.wifi.captures import Capture, select_capture
-from fpnet.wifi.contents import Contents, Series, counts_text, shape_text
 from fpnet.wifi.dataset import check_alike, list_dataset
 from fpnet.wifi.folders import Listing, list_captures, zone_folders
-from fpnet.wifi.formats import read_contents
+from fpnet.wifi.readers.contents import Contents, Series, counts_text, shape_text
+from fpnet.wifi.readers.formats import read_contents
 from fpnet.wifi.selection import DEFAULT_SELECTION, Selection
 
 _SIDES = {"rx": ", with the receiver as beamformer", "tx": ", with the transmitter as beamformer", None: ""}

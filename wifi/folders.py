@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fpnet.base.errors import FpnetError, naming
-from fpnet.wifi.formats import HEAD_BYTES, reader_for
+from fpnet.wifi.readers.formats import HEAD_BYTES, reader_for
 
 _SYSTEM_NAME = re.compile(r"\..*|__MACOSX|__pycache__|@eaDir|Thumbs\.db|desktop\.ini", re.IGNORECASE)
 _CAPTURE_NAME = re.compile(r".*\.(dat|csi|pcap|pcapng|cap|npy|npz|mat)", re.IGNORECASE)

@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from fpnet.base.errors import FpnetError
-from fpnet.wifi.contents import Contents, Series, Shape, counts_text, shape_text
 from fpnet.wifi.limits import check_limits
+from fpnet.wifi.readers.contents import Contents, Series, Shape, counts_text, shape_text
 
 BEAMFORMERS = ("auto", "rx", "tx")
 

@@ -15,9 +15,9 @@ from sklearn.decomposition import PCA
 
 from fpnet.bench.experiments.data import SEED, Data
 from fpnet.bench.experiments.jobs import Result
+from fpnet.model.fixed.quadrants import QUADRANT_BITS, quadrants, turn
 from fpnet.model.lanes import from_lanes, to_lanes
 from fpnet.model.metrics import sgcs
-from fpnet.model.quadrants import QUADRANT_BITS, quadrants, turn
 from fpnet.wifi import angles
 from fpnet.wifi.bfm import Bfms, standard_form
 

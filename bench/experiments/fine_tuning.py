@@ -13,11 +13,12 @@ from fpnet.bench.experiments.jobs import Result
 from fpnet.bench.experiments.networks import unpack
 from fpnet.bench.experiments.schedules import Budget
 from fpnet.bench.experiments.training import ADBLOCK_PHASES, FPNET_PHASES, BudgetTrainer, examples
-from fpnet.model import compact_recipe, paper_recipe
-from fpnet.model.compact import Compact
+from fpnet.model.compact import recipe as compact_recipe
+from fpnet.model.compact.network import Compact
 from fpnet.model.network import Network
-from fpnet.model.paper import Paper
-from fpnet.model.trainer import Phase, evaluate
+from fpnet.model.paper import recipe as paper_recipe
+from fpnet.model.paper.network import Paper
+from fpnet.model.training.trainer import Phase, evaluate
 
 FINE_TUNING = Phase("Fine-tuning", 6000, 1e-2, published=(100, 1e-4))
 

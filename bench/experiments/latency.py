@@ -16,7 +16,7 @@ from fpnet.bench.experiments.networks import build
 from fpnet.bench.experiments.schedules import BITS
 from fpnet.bench.experiments.study import Study
 from fpnet.bench.experiments.training import examples, spec_for
-from fpnet.model.paper import Paper
+from fpnet.model.paper.network import Paper
 from fpnet.model.presets import PRESETS
 
 

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from fpnet.bench.experiments.jobs import Result
-from fpnet.model.compact import Compact
+from fpnet.model.compact.network import Compact
 from fpnet.model.layers import Layers
 from fpnet.model.network import Network, Spec
-from fpnet.model.paper import BLOCK_CHANNELS, Paper, ResBlock
+from fpnet.model.paper.network import BLOCK_CHANNELS, Paper, ResBlock
 from fpnet.quant.layers import QuantLayers
 
 _WEIGHTS = "weights."

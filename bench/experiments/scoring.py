@@ -15,7 +15,7 @@ from fpnet.bench.experiments.training import examples, spec_for, trainer_for
 from fpnet.model.lanes import from_lanes
 from fpnet.model.metrics import sgcs
 from fpnet.model.network import in_batches
-from fpnet.model.trainer import Phase, evaluate
+from fpnet.model.training.trainer import Phase, evaluate
 from fpnet.wifi.bfm import Bfms, standard_form
 from fpnet.wifi.link import precoded_channel
 

@@ -9,12 +9,12 @@ from fpnet.bench.experiments import classical, scoring, training
 from fpnet.bench.experiments.data import SEED, Data, Frames, split_data, split_outside
 from fpnet.bench.experiments.jobs import Job, Runner
 from fpnet.bench.experiments.schedules import BITS, Schedule
-from fpnet.model.paper_recipe import ALPHA
+from fpnet.model.paper.recipe import ALPHA
 from fpnet.wifi.angles import MULTI_USER, SINGLE_USER
 from fpnet.wifi.bfm import Bfms
-from fpnet.wifi.contents import shape_text
 from fpnet.wifi.dataset import Dataset, load_dataset, load_outside
 from fpnet.wifi.office import simulate_office
+from fpnet.wifi.readers.contents import shape_text
 from fpnet.wifi.selection import DEFAULT_SELECTION, Selection
 from fpnet.wifi.splits import default_split
 

@@ -15,7 +15,7 @@ from fpnet.bench.experiments.findings import Findings
 from fpnet.bench.experiments.jobs import Runner, workers
 from fpnet.bench.experiments.schedules import SCHEDULES
 from fpnet.bench.experiments.study import Study
-from fpnet.flow.folder import Run
+from fpnet.flow.run.folder import Run
 from fpnet.wifi.selection import DEFAULT_SELECTION
 from fpnet.wifi.splits import SPLITS
 

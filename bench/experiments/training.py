@@ -14,11 +14,11 @@ from fpnet.bench.experiments.data import SEED, Data, Frames
 from fpnet.bench.experiments.jobs import Result
 from fpnet.bench.experiments.networks import build, pack, unpack
 from fpnet.bench.experiments.schedules import Budget
-from fpnet.model import paper_recipe
 from fpnet.model.network import Examples, Spec
-from fpnet.model.paper import Paper
-from fpnet.model.paper_recipe import ADBLOCK, ADBLOCK_LINEAR, ALPHA, JOINT, JOINT_LINEAR, POSITIONING
-from fpnet.model.trainer import Phase, Trainer
+from fpnet.model.paper import recipe as paper_recipe
+from fpnet.model.paper.network import Paper
+from fpnet.model.paper.recipe import ADBLOCK, ADBLOCK_LINEAR, ALPHA, JOINT, JOINT_LINEAR, POSITIONING
+from fpnet.model.training.trainer import Phase, Trainer
 from fpnet.quant import training
 
 # S-FPNet and EFNet spend on reconstruction alone as many steps of each kind as FPNet takes in all.

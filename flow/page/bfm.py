@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fpnet.flow.exported import HeldOut
+from fpnet.flow.deployed import HeldOut
 from fpnet.flow.page.plot import Line, Plot, linear
-from fpnet.hls_export.runtime import run_reference
+from fpnet.hls_export.frontend.runtime import run_reference
 from fpnet.model.lanes import from_port, to_port
 from fpnet.model.metrics import sgcs
 from fpnet.wifi.bfm import Bfms

@@ -8,12 +8,12 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fpnet.base.files import read_json, replacing
-from fpnet.flow.exported import HeldOut, Model
-from fpnet.flow.folder import PAGE, Run
+from fpnet.flow.deployed import HeldOut, Model
 from fpnet.flow.page import anomaly, bfm, hardware, plot, training, zones
 from fpnet.flow.page.scored import scored
 from fpnet.flow.page.status import Status, statuses
 from fpnet.flow.page.verdict import verdict
+from fpnet.flow.run.folder import PAGE, Run
 from fpnet.hw.boards import board
 
 

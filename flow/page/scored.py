@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpnet.base.files import replacing
-from fpnet.flow.exported import HeldOut
-from fpnet.flow.folder import Run, digest_of
-from fpnet.hls_export.runtime import run_reference
+from fpnet.flow.deployed import HeldOut
+from fpnet.flow.run.folder import Run, digest_of
+from fpnet.hls_export.frontend.runtime import run_reference
 from fpnet.model.lanes import to_port
 
 

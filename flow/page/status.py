@@ -4,9 +4,9 @@ import shlex
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from fpnet.flow import stages
-from fpnet.flow.folder import Record, Run
-from fpnet.hw import vivado
+from fpnet.flow.run import staleness as stages
+from fpnet.flow.run.folder import Record, Run
+from fpnet.hw.vivado import runner as vivado
 
 # For each stage, what the page calls it, and the command that makes it.
 _NAMES = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fpnet.flow.exported import Model
+from fpnet.flow.deployed import Model
 from fpnet.flow.page.scored import Scored
 
 _SHADES = 10

@@ -7,12 +7,17 @@ import torch
 
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import read_json, write_json
-from fpnet.bench import peers, peers_finn_folding, peers_finn_rtl, peers_finn_timing, peers_sim, peers_trace
-from fpnet.bench.peers_finn_nodes import thresholds
-from fpnet.bench.peers_finn_patches import patched
-from fpnet.bench.peers_finn_timing import Fold
-from fpnet.bench.peers_parts import Activation, Layer, Part, Range
-from fpnet.flow.folder import RECORD, Run
+from fpnet.bench.peers import finn_folding as peers_finn_folding
+from fpnet.bench.peers import finn_rtl as peers_finn_rtl
+from fpnet.bench.peers import finn_timing as peers_finn_timing
+from fpnet.bench.peers import measure as peers
+from fpnet.bench.peers import sim as peers_sim
+from fpnet.bench.peers import trace as peers_trace
+from fpnet.bench.peers.finn_nodes import thresholds
+from fpnet.bench.peers.finn_patches import patched
+from fpnet.bench.peers.finn_timing import Fold
+from fpnet.bench.peers.parts import Activation, Layer, Part, Range
+from fpnet.flow.run.folder import RECORD, Run
 from fpnet.flow.settings import Settings
 from fpnet.hw.boards import board
 from fpnet.model.layers import Layers

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from fpnet.flow import api
-from fpnet.flow.folder import Run
+from fpnet.flow.run.folder import Run
 from tests.flow.support import FPNET, TIMEOUT, ZONES, fpnet, npy, refused, succeeded
 from tests.wifi import writers
 from tests.wifi.writers import OTHER_STATION, STATION

@@ -9,7 +9,8 @@ import pytest
 
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import read_json, write_json
-from fpnet.flow import api, hardware
+from fpnet.flow import api
+from fpnet.flow.stages import hardware
 from fpnet.hw import tools
 from tests.flow.support import ZONES, Project, npy, write_zones
 from tests.wifi import writers

@@ -12,7 +12,7 @@ import pytest
 
 from fpnet.base.errors import FpnetError
 from fpnet.flow import api
-from fpnet.flow.folder import Run
+from fpnet.flow.run.folder import Run
 from tests.flow.support import TIMEOUT, Project, call, fpnet, refused, succeeded
 
 # The command, which sends itself a signal just before it first opens or renames a path that matches.

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from fpnet.base.errors import FpnetError
-from fpnet.flow import api, stages
-from fpnet.flow.folder import Run
+from fpnet.flow import api
+from fpnet.flow.run import staleness as stages
+from fpnet.flow.run.folder import Run
 from tests.flow.support import ZONES, Project
 
 

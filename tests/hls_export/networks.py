@@ -9,16 +9,16 @@ import numpy as np
 import torch
 from torch import nn
 
-from fpnet.hls_export import folding
-from fpnet.hls_export.graphs import write_graphs
-from fpnet.hls_export.runtime import run_reference
+from fpnet.hls_export.folding import search as folding
+from fpnet.hls_export.frontend.graphs import write_graphs
+from fpnet.hls_export.frontend.runtime import run_reference
 from fpnet.hw import tools
 from fpnet.hw.boards import board
 from fpnet.hw.stitch import compile_cores
+from fpnet.model.fixed.quadrants import quadrants, turn
 from fpnet.model.layers import Layers, leaky_relu
 from fpnet.model.network import Network, Spec
 from fpnet.model.presets import PRESETS, Preset
-from fpnet.model.quadrants import quadrants, turn
 from fpnet.quant.calibrate import quantise
 
 ACTIVATIONS = (torch.relu, leaky_relu, lambda x: x)

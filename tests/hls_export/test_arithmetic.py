@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from fpnet.hls_export.matrix import Layer
-from fpnet.hls_export.matrix_fold import Shape, folds
-from fpnet.hls_export.node import Stream, signed_bits
-from fpnet.hls_export.quadrants import partial_layers
-from fpnet.hls_export.timing import paced
+from fpnet.hls_export.folding.timing import paced
+from fpnet.hls_export.ops.matrix import Layer
+from fpnet.hls_export.ops.matrix_fold import Shape, folds
+from fpnet.hls_export.ops.node import Stream, signed_bits
+from fpnet.hls_export.ops.quadrants import partial_layers
 
 WEIGHT = st.integers(-127, 127)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fpnet.hw.design import CORES, RESULT, Design, Frames
 from fpnet.hw.shell import write_shell
-from fpnet.hw.vivado_folder import write_project
+from fpnet.hw.vivado.folder import write_project
 
 ORIGIN = {
     "preset": "compact",

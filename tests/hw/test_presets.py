@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 
 from fpnet.base.errors import FpnetError
-from fpnet.hls_export.dataflow import Dataflow
+from fpnet.hls_export.folding.dataflow import Dataflow
+from fpnet.hls_export.folding.resources import Resources
+from fpnet.hls_export.frontend.qonnx_export import run_brevitas
+from fpnet.hls_export.frontend.runtime import run_reference
 from fpnet.hls_export.lowering import lower
-from fpnet.hls_export.node import operators
-from fpnet.hls_export.qonnx_export import run_brevitas
-from fpnet.hls_export.resources import Resources
-from fpnet.hls_export.runtime import run_reference
-from fpnet.hw import core_sim
+from fpnet.hls_export.ops.node import operators
 from fpnet.hw.boards import board
-from fpnet.hw.compare import expected_frames, mismatches
 from fpnet.hw.design import CORES
 from fpnet.hw.shell import shell_sources, shell_top
+from fpnet.hw.sim import core_sim
+from fpnet.hw.sim.compare import expected_frames, mismatches
 from fpnet.model.network import Spec
 from tests.hls_export import networks
 

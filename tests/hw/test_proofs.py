@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fpnet.hls_export.node import RTL
+from fpnet.hls_export.ops.node import RTL
 from fpnet.hw import shell, tools
 
 SOURCES = [

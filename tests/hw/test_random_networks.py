@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from fpnet.hls_export.qonnx_export import run_brevitas
-from fpnet.hls_export.runtime import run_reference
-from fpnet.hw import core_sim
-from fpnet.hw.compare import expected_frames, mismatches
+from fpnet.hls_export.frontend.qonnx_export import run_brevitas
+from fpnet.hls_export.frontend.runtime import run_reference
+from fpnet.hw.sim import core_sim
+from fpnet.hw.sim.compare import expected_frames, mismatches
 from tests.hls_export import networks
 from tests.hw.long import quick_first
 

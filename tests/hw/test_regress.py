@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fpnet.hw.regress import CASES, Case, Subject, applies, golden_frames
+from fpnet.hw.regress.cases import CASES, Case, Subject, applies, golden_frames
 from tests.hls_export import networks
 from tests.hw.long import quick_first
 

@@ -16,7 +16,7 @@ from fpnet.base.files import user_cache
 from fpnet.hw import driver, tools
 from fpnet.hw.design import CORES
 from fpnet.hw.shell import shell_sources, shell_top
-from fpnet.hw.shell_sim import run_task, run_through_shell
+from fpnet.hw.sim.shell_sim import run_task, run_through_shell
 from tests.hw.shell_support import random_frames, stand_in
 
 

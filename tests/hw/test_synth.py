@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from fpnet.hls_export.node import RTL
-from fpnet.hls_export.runtime import run_reference
-from fpnet.hw import core_sim, netlist, synth, tools
-from fpnet.hw.compare import expected_frames, mismatches
+from fpnet.hls_export.frontend.runtime import run_reference
+from fpnet.hls_export.ops.node import RTL
+from fpnet.hw import tools
 from fpnet.hw.design import CORES
 from fpnet.hw.shell import shell_sources, shell_top
+from fpnet.hw.sim import core_sim
+from fpnet.hw.sim.compare import expected_frames, mismatches
+from fpnet.hw.yosys import netlist, synth
 from tests.hls_export import networks
 
 DEEP = """

@@ -10,10 +10,12 @@ from pathlib import Path
 import pytest
 
 from fpnet.base.errors import FpnetError
-from fpnet.hw import tools, vivado, vivado_folder
+from fpnet.hw import tools
 from fpnet.hw.design import CLOCK_MHZ
 from fpnet.hw.shell import shell_sources
-from fpnet.hw.vivado_reports import read_timing, read_utilisation
+from fpnet.hw.vivado import folder as vivado_folder
+from fpnet.hw.vivado import runner as vivado
+from fpnet.hw.vivado.reports import read_timing, read_utilisation
 from tests.hw.shell_support import ORIGIN, build_folder, random_frames, stand_in
 
 HERE = Path(__file__).parent

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fpnet.model.network import Examples
-from fpnet.model.trainer import Phase
+from fpnet.model.training.trainer import Phase
 from fpnet.wifi.bfm import bfm_from_csi
 
 ZONES = 4

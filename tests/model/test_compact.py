@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from fpnet.model.compact import SCORE_OFFSET, Compact
+from fpnet.model.compact.network import SCORE_OFFSET, Compact
+from fpnet.model.fixed.quadrants import quadrants, turn, upright
 from fpnet.model.layers import Layers
 from fpnet.model.network import Spec
-from fpnet.model.quadrants import quadrants, turn, upright
 from fpnet.quant.calibrate import quantise
 
 

@@ -7,18 +7,18 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy, pad
 
-from fpnet.model import compact_recipe
-from fpnet.model.augment import blended, drifted, foreign, spliced, warped
-from fpnet.model.compact import Compact
-from fpnet.model.compact_code import options
-from fpnet.model.compact_pool import NO_ZONE, Kind, pool
+from fpnet.model.compact import recipe as compact_recipe
+from fpnet.model.compact.code import options
+from fpnet.model.compact.network import Compact
+from fpnet.model.compact.pool import NO_ZONE, Kind, pool
+from fpnet.model.fixed.quadrants import turn
 from fpnet.model.lanes import from_lanes, to_lanes
 from fpnet.model.layers import Layers
 from fpnet.model.metrics import alarm_threshold, sgcs
-from fpnet.model.muon import Muon, orthogonalise
 from fpnet.model.network import Spec
-from fpnet.model.quadrants import turn
-from fpnet.model.trainer import Trainer, evaluate
+from fpnet.model.training.augment import blended, drifted, foreign, spliced, warped
+from fpnet.model.training.muon import Muon, orthogonalise
+from fpnet.model.training.trainer import Trainer, evaluate
 from fpnet.quant.training import train
 from tests.model.support import ZONES, channels, shorten
 

@@ -5,7 +5,7 @@ import torch
 
 from fpnet.model.layers import Layers
 from fpnet.model.network import Spec
-from fpnet.model.paper import Paper
+from fpnet.model.paper.network import Paper
 
 
 def build(tones=28, antennas=3, streams=1, zones=20, bits=100):

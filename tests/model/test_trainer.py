@@ -8,12 +8,12 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from fpnet.base.errors import FpnetError
-from fpnet.model import trainer as trainer_module
 from fpnet.model.layers import Layers
-from fpnet.model.muon import Muon
 from fpnet.model.network import Spec
-from fpnet.model.paper import Paper
-from fpnet.model.trainer import Phase, Trainer
+from fpnet.model.paper.network import Paper
+from fpnet.model.training import trainer as trainer_module
+from fpnet.model.training.muon import Muon
+from fpnet.model.training.trainer import Phase, Trainer
 from tests.model.support import ZONES, channels
 
 PHASE = Phase("first", 10, 1e-2, 16)

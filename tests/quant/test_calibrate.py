@@ -7,7 +7,7 @@ import torch
 
 from fpnet.model.layers import Layers, Weighted, leaky_relu, weight_format
 from fpnet.model.network import Spec
-from fpnet.model.paper import Paper
+from fpnet.model.paper.network import Paper
 from fpnet.quant.calibrate import best_exponent, quantise
 from fpnet.quant.layers import QuantLayers
 from tests.model.support import ZONES, channels

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from fpnet.model import compact_recipe, paper_recipe
 from fpnet.model.choices import PRESET_NAMES
+from fpnet.model.compact import recipe as compact_recipe
 from fpnet.model.network import Examples, Spec
-from fpnet.model.trainer import Trainer, evaluate
+from fpnet.model.paper import recipe as paper_recipe
+from fpnet.model.training.trainer import Trainer, evaluate
 from fpnet.quant.training import load, save, train
 from tests.model.support import ZONES, channels, shorten
 

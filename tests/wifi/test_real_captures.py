@@ -8,7 +8,7 @@ from fpnet.base.errors import FpnetError
 from fpnet.wifi.captures import Selection, read_capture
 from fpnet.wifi.dataset import load_dataset, load_outside
 from fpnet.wifi.describe import describe
-from fpnet.wifi.formats import read_contents
+from fpnet.wifi.readers.formats import read_contents
 from fpnet.wifi.splits import default_split
 from fpnet.wifi.tones import tone_plan
 from tests.wifi.checks import assert_standard, sgcs

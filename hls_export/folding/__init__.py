@@ -1,0 +1,1 @@
+"""The cost model, and the search that sizes each operator with it."""

@@ -1,0 +1,1 @@
+"""From Brevitas to QONNX, the streamlined graph and the integer reference."""

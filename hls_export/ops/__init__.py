@@ -1,0 +1,1 @@
+"""Our FINN operators, each the Python side of a module in rtl/."""

@@ -1,0 +1,1 @@
+"""From the streamlined graph to a graph of our operators."""

@@ -1,0 +1,1 @@
+"""The long bit-exact regression."""

@@ -1,0 +1,1 @@
+"""Verilator and the cocotb benches."""

@@ -1,0 +1,1 @@
+"""The Vivado build folder, its runner and its reports."""

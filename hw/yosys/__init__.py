@@ -1,0 +1,1 @@
+"""Resources and logic depth, from Yosys."""

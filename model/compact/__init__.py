@@ -1,0 +1,1 @@
+"""The `compact` preset: networks designed for hardware, and their training."""

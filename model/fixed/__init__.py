@@ -1,0 +1,1 @@
+"""Fixed-function steps around the networks, each defined once, in integers."""

@@ -1,0 +1,1 @@
+"""The `paper` preset: the published networks, and their training."""

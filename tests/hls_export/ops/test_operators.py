@@ -1,0 +1,94 @@
+"""Every RTL operator on random shapes and widths, all in one simulation, and the lines that this covers."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from jinja2 import Template
+from onnx import GraphProto, helper
+from qonnx.core.modelwrapper import ModelWrapper
+
+from fpnet.hls_export.ops.node import RTL
+from fpnet.hw.sim import simulator
+from tests.hls_export.ops.operator_cases import SHAPES, THRESHOLD, Draw
+
+TOP = Template("""
+module operators (
+{% for streams, along, against in ((inputs, "input", "output"), (outputs, "output", "input")) %}
+{% for s in streams %}
+    {{ along }} wire [{{ s.width - 1 }}:0] {{ s.name }}_tdata, {{ along }} wire {{ s.name }}_tvalid,
+    {{ against }} wire {{ s.name }}_tready,
+{% endfor %}
+{% endfor %}
+    input wire clk, rst, input wire [31:0] threshold
+);
+{{ instances }}
+endmodule
+""")
+CASES = [(make, seed) for make, shapes in SHAPES.items() for seed in range(shapes)]
+
+
+def packed(stream, values):
+    beats = values.reshape(-1, stream.lanes).tolist()
+    return [sum(v % 2**stream.bits << lane * stream.bits for lane, v in enumerate(beat)) for beat in beats]
+
+
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory):
+    folder, model = tmp_path_factory.mktemp("operators"), ModelWrapper(helper.make_model(GraphProto()))
+    made, values = {}, {}
+    for make, seed in CASES:
+        draw = Draw(model, f"{make.__name__}{seed}", seed)
+        operator = made[make, seed] = make(draw)
+        operator.set_nodeattr("outFIFODepths", [draw(1, 5) for _ in operator.outputs])
+        operator.set_nodeattr("code_gen_dir_ipgen", str(folder))
+        operator.generate_hdl(model, "", 0)
+        values |= {stream: packed(stream, array) for stream, array in draw.values.items()}
+    inputs, outputs = (
+        [s for op in made.values() for s in getattr(op, side)] for side in ("inputs", "outputs")
+    )
+    instances = "".join(operator.code_gen_dict["instance"] for operator in made.values())
+    instances = re.sub(r"(_s\d+)_(data|valid|ready)", r"\1_t\2", instances)
+    (folder / "top.sv").write_text(TOP.render(inputs=inputs, outputs=outputs, instances=instances))
+    library = dict.fromkeys(path for operator in made.values() for path in operator.get_rtl_file_list(True))
+    program = simulator.build([*library, folder / "top.sv"], "operators", folder, flags=["--coverage-line"])
+    job = {s.name: values[s] for s in inputs}, {s.name: len(values[s]) for s in outputs}, THRESHOLD
+    found = simulator.run(program, "operator_bench", job, folder, bench_folder=Path(__file__).parent)
+    return made, values, found, folder
+
+
+@pytest.mark.parametrize(("make", "seed"), CASES)
+def test_operator_equals_numpy(simulated, make, seed):
+    made, values, found, _ = simulated
+    for stream in made[make, seed].outputs:
+        assert found[stream.name] == values[stream], made[make, seed].parameters()
+
+
+def test_the_shapes_reach_every_kind_of_fold(simulated):
+    folds = [operator.fold for operator in simulated[0].values() if operator.module == "fpnet_matrix"]
+    assert {fold.block_rom for fold in folds} == {fold.shape.gain_stage for fold in folds} == {False, True}
+    assert max(fold.pack for fold in folds) > 2
+    assert max(fold.chains for fold in folds) >= 16
+    assert min(max(fold.chain for fold in folds), max(fold.slices for fold in folds)) > 2
+
+
+def test_the_benches_cover_the_lines(simulated, record_property):
+    hits = Counter()
+    for point in (simulated[3] / "coverage.dat").read_text().splitlines()[1:]:
+        fields = dict(re.findall("\1(\\w+)\2([^\1']*)", point))
+        for first, last in re.findall(r"(\d+)-?(\d*)", fields.get("S", "")):
+            for line in range(int(first), int(last or first) + 1):
+                hits[fields["f"], line] += int(point.split()[-1])
+    for path in RTL.glob("*.sv"):  # these run in the compiler, which counts nothing
+        text = path.read_text()
+        for function in re.finditer(r"function automatic int .*?endfunction", text, re.DOTALL):
+            for line in range(*(text.count("\n", 0, at) + 1 for at in function.span())):
+                del hits[path.name, line]
+    covered = np.mean([count > 0 for count in hits.values()])
+    record_property("line coverage", f"{covered:.1%} of {len(hits)}")
+    # A module of continuous assignments alone has no line to count.
+    procedural = {path.name for path in RTL.glob("*.sv") if "always" in path.read_text()}
+    assert procedural <= {file for file, _ in hits}
+    assert covered >= 0.95, [place for place, count in hits.items() if not count]

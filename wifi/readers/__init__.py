@@ -1,0 +1,1 @@
+"""One reader for each capture format, and the detection that picks it."""
