@@ -37,6 +37,28 @@ def standard_form(v: Matrices) -> Bfms:
     return result
 
 
+def align_phases(v: Matrices) -> Matrices:
+    """Turn each column of V[..., tones, antennas, streams] to follow the tone before it.
+
+    802.11's phase jumps wherever the last antenna fades. This one is smooth, and SGCS is the same for both.
+    """
+    steps = np.angle((v[..., :-1, :, :] * v[..., 1:, :, :].conj()).sum(axis=-2, keepdims=True))
+    turn = steps.cumsum(axis=-3)
+    aligned = v.copy()
+    aligned[..., 1:, :, :] *= np.cos(turn) + 1j * np.sin(turn)
+    return aligned
+
+
+def sgcs(v: Matrices, estimate: Matrices) -> float:
+    """The mean over frames, tones and streams of |estimate^H v|^2 / (|estimate|^2 |v|^2).
+
+    Both are [frames, tones, antennas, streams]. An all-zero column scores 0.
+    """
+    inner = np.abs((estimate.conj() * v).sum(axis=2)) ** 2
+    energy = (np.abs(estimate) ** 2).sum(axis=2) * (np.abs(v) ** 2).sum(axis=2)
+    return float(np.mean(inner / np.maximum(energy, 1e-20), dtype=np.float64))
+
+
 def _orthogonal_rows(rows: Matrices) -> Matrices:
     """Turn H[rows, antennas, ...] into S V^H / |H| in place, by one-sided Jacobi rotations.
 

@@ -1,91 +1,62 @@
-"""A geometric multipath channel in the plane. Points and directions are complex numbers x + jy, in metres."""
+"""What a model must know of the channel that it was trained on, to tell whether a capture is of the same."""
 
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+Shape = tuple[int, int, int]
 
-from fpnet.wifi.bfm import Matrices
-
-Points = NDArray[np.complexfloating]
-
-LIGHT_SPEED = 299_792_458.0
-CARRIER_HZ = 2.437e9
-BANDWIDTH_HZ = 40e6
-WAVELENGTH = LIGHT_SPEED / CARRIER_HZ
-_NEAREST = 0.3  # metres; closer than this, the far-field law 1 / distance no longer holds
+_SIDES = {"rx": "receiver", "tx": "transmitter"}
 
 
 @dataclass(frozen=True)
-class Rays:
-    """Paths from the AP to a station. The fields are [frames, paths]."""
+class Channel:
+    """A field is None where the captures do not say, and then agrees with anything."""
 
-    gain: Points  # amplitude, relative to one metre of free space
-    length: NDArray[np.floating]
-    departure: Points  # unit direction in which the path leaves the AP
-    arrival: Points  # unit direction from the station back along the path
+    shape: Shape  # of the BFM: (tones, antennas, streams)
+    mhz: int | None = None
+    plan: str | None = None  # which of the band's tones these are
+    band: str | None = None
+    csi: tuple[int, int] | None = None  # (receive, transmit) antennas of the CSI behind the BFM
+    beamformer: str | None = None  # the side of that CSI: "rx" or "tx"
+    ports: str | None = None  # the receiver's antenna ports or cores
 
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Channel":
+        """The inverse of `dataclasses.asdict` and JSON."""
+        return cls(
+            **{key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()}
+        )
 
-def wall_rays(ap: complex, station: Points, room: complex, reflection: float, bounces: int) -> Rays:
-    """The direct path, then each with up to `bounces` reflections, by the method of images.
+    def __str__(self) -> str:
+        return ", ".join(self._phrases().values())
 
-    The room spans 0 to `room`. A station beyond the wall at x = 0 is reached through that wall.
-    """
-    orders = sorted(product(range(-bounces, bounces + 1), repeat=2), key=lambda o: abs(o[0]) + abs(o[1]))
-    across, along = np.array([order for order in orders if abs(order[0]) + abs(order[1]) <= bounces]).T
-    image = _mirrored(ap.real, room.real, across) + 1j * _mirrored(ap.imag, room.imag, along)
-    length, arrival = _towards(station[:, None], image)
-    departure = -arrival.real * (-1.0) ** across - 1j * arrival.imag * (-1.0) ** along
-    exists = (station.real[:, None] >= 0) | (across >= 0)
-    gain = exists * complex(reflection) ** (abs(across) + abs(along)) / length
-    return Rays(gain, length, departure, arrival)
+    def differences(self, other: "Channel") -> dict[str, tuple[str, str]]:
+        """By field, this channel's value and the other's in words, where both are known and they differ."""
+        ours, theirs = self._phrases(), other._phrases()
+        return {key: (ours[key], theirs[key]) for key in ours if theirs.get(key, ours[key]) != ours[key]}
 
-
-def scattered_rays(ap: complex, station: Points, scatterers: Points, strength: Points) -> Rays:
-    """One bounce off each of `scatterers`, [paths] or [frames, paths].
-
-    By the bistatic radar equation, |strength| is sqrt(cross-section / 4 pi).
-    """
-    second, arrival = _towards(station[:, None], scatterers)
-    first, departure = _towards(np.full_like(arrival, ap), scatterers)
-    return Rays(strength / (first * second), first + second, departure, arrival)
-
-
-def tone_frequencies(tones: int) -> NDArray[np.floating]:
-    """Hertz from the carrier, spread evenly over the occupied 90% of the band."""
-    return np.linspace(-0.45, 0.45, tones) * BANDWIDTH_HZ
-
-
-def frequency_response(
-    rays: Rays, tones: int, ap_axis: complex, ap_antennas: int, station_axis: complex, station_antennas: int
-) -> Matrices:
-    """H[frames, tones, station antennas, AP antennas] = sum of gain exp(-j 2 pi f length / c) a_STA a_AP^T.
-
-    Both ends are linear arrays, half a wavelength apart along their unit axes.
-    """
-    cycles = rays.length[:, None, :] * (tone_frequencies(tones) / LIGHT_SPEED)[:, None]
-    weights = rays.gain * np.exp(-2j * np.pi * rays.length / WAVELENGTH)
-    station = _steering(rays.arrival, station_axis, station_antennas) * weights[..., None]
-    pairs = station[..., :, None] * _steering(rays.departure, ap_axis, ap_antennas)[..., None, :]
-    flat = pairs.reshape(*weights.shape, station_antennas * ap_antennas).astype(np.complex64)
-    return (_phasor(-cycles) @ flat).reshape(len(weights), tones, station_antennas, ap_antennas)
+    def _phrases(self) -> dict[str, str]:
+        phrases = {
+            "shape": f"BFMs of {shape_text(self.shape)}",
+            "mhz": self.mhz and f"{self.mhz} MHz",
+            "plan": self.plan,
+            "band": self.band and f"the {self.band} band",
+            "csi": self.csi and f"CSI of {shape_text(self.csi)} (rx x tx)",
+            "beamformer": self.beamformer and f"the {_SIDES[self.beamformer]} as beamformer",
+            "ports": self.ports,
+        }
+        return {key: phrase for key, phrase in phrases.items() if phrase}
 
 
-def _steering(direction: Points, axis: complex, antennas: int) -> Points:
-    return _phasor((direction * axis.conjugate()).real[..., None] * np.arange(antennas) / 2)
+def common_channel(channels: Sequence[Channel]) -> Channel:
+    """What channels of one BFM shape have in common: the value of each field that all which know it share."""
+    shared: dict[str, Any] = {}
+    for field in vars(channels[0]):
+        known = {getattr(channel, field) for channel in channels} - {None}
+        shared[field] = known.pop() if len(known) == 1 else None
+    return replace(channels[0], **shared)
 
 
-def _phasor(cycles: NDArray[np.floating]) -> Points:
-    # Single-precision sine and cosine are vectorised; the complex exponential is ten times slower.
-    angle = (2 * np.pi * cycles).astype(np.float32)
-    return np.cos(angle) + 1j * np.sin(angle)
-
-
-def _towards(origin: Points, target: Points) -> tuple[NDArray[np.floating], Points]:
-    """Distance and unit direction."""
-    return np.maximum(np.abs(target - origin), _NEAREST), np.sign(target - origin)
-
-
-def _mirrored(position: float, width: float, order: NDArray[np.int64]) -> NDArray[np.floating]:
-    return order * width + np.where(order % 2, width - position, position)
+def shape_text(shape: Sequence[int]) -> str:
+    return "x".join(map(str, shape))

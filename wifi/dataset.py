@@ -10,8 +10,9 @@ import numpy as np
 
 from fpnet.base.errors import FpnetError, naming
 from fpnet.base.progress import progress, say
-from fpnet.wifi.bfm import Bfms, Indices
+from fpnet.wifi.bfm import Bfms, Indices, Matrices
 from fpnet.wifi.captures import Capture, select_capture
+from fpnet.wifi.channel import Channel
 from fpnet.wifi.folders import Listing, list_captures, list_files, zone_folders
 from fpnet.wifi.limits import check_limits
 from fpnet.wifi.readers.contents import Shape, counts_text, shape_text
@@ -28,6 +29,8 @@ class Dataset:
     recording: Indices  # [frames]: unique over the data set, ascending in name order; frames in time order
     zones: tuple[str, ...]
     simulated: bool = False
+    channel: Channel | None = None
+    h: Matrices | None = None
 
 
 def load_dataset(folder: Path | str, selection: Selection = DEFAULT_SELECTION) -> Dataset:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from fpnet.base.errors import FpnetError
 from fpnet.wifi.bfm import Bfms, Matrices, bfm_from_csi
-from fpnet.wifi.channel import Points, frequency_response, scattered_rays, wall_rays
 from fpnet.wifi.dataset import Dataset
 from fpnet.wifi.limits import check_limits
+from fpnet.wifi.rays import Points, complex_normal, frequency_response, scattered_rays, wall_rays
 
 # Points are x + jy in metres.
 ROOM = 8.2 + 9.3j
@@ -65,7 +65,7 @@ def simulate_office(
         raise FpnetError(f"the simulated office needs five or more frames a zone, not {frames_per_zone}")
     room, motion, air = np.random.default_rng(seed).spawn(3)
     furniture = _uniform(room, ROOM, _FURNITURE)
-    strength = _FURNITURE_STRENGTH * _normal(room, _FURNITURE)
+    strength = _FURNITURE_STRENGTH * complex_normal(room, _FURNITURE)
     scene = _Scene(furniture, strength, tones, antennas, streams, moving_people, snr_db)
 
     spots = zone_spots(zones, room)
@@ -104,8 +104,8 @@ def zone_spots(zones: int, rng: np.random.Generator) -> Points:
 def _track(spot: complex, frames: int, rng: np.random.Generator) -> Points:
     """The station's place in each frame of one recording: a few slow sways about where it was put."""
     cycles = rng.uniform(-4, 4, size=4) * np.linspace(0, 1, frames)[:, None]
-    sway = np.exp(2j * np.pi * cycles) @ _normal(rng, 4) / 2
-    return spot + _PLACEMENT * _normal(rng, 1) + _SWAY * sway
+    sway = np.exp(2j * np.pi * cycles) @ complex_normal(rng, 4) / 2
+    return spot + _PLACEMENT * complex_normal(rng, 1) + _SWAY * sway
 
 
 def _record(scene: _Scene, station: Points, rng: np.random.Generator) -> Bfms:
@@ -118,13 +118,13 @@ def _record(scene: _Scene, station: Points, rng: np.random.Generator) -> Bfms:
     arrays = (_AP_AXIS, scene.antennas, 1 + 0j, _STATION_ANTENNAS)
     h: Matrices = np.sum([frequency_response(rays, scene.tones, *arrays) for rays in paths], axis=0)
     loss = np.where(station.real < 0, _THROUGH_WALL, 1)[:, None, None, None]
-    noise = 10 ** (-scene.snr_db / 20) / _REFERENCE_DISTANCE * _normal(rng, *h.shape)
+    noise = 10 ** (-scene.snr_db / 20) / _REFERENCE_DISTANCE * complex_normal(rng, *h.shape)
     return bfm_from_csi(loss * h + noise, scene.streams)
 
 
 def _walks(people: int, frames: int, rng: np.random.Generator) -> Points:
     """[frames, people]: straight walks that turn back at the walls."""
-    heading = np.sign(_normal(rng, people))
+    heading = np.sign(complex_normal(rng, people))
     free = _uniform(rng, ROOM, people) + np.outer(np.arange(frames), _PERSON_STEP * heading)
     return _folded(free.real, ROOM.real) + 1j * _folded(free.imag, ROOM.imag)
 
@@ -135,9 +135,3 @@ def _folded(along: NDArray[np.floating], side: float) -> NDArray[np.floating]:
 
 def _uniform(rng: np.random.Generator, corner: complex, count: int) -> Points:
     return rng.uniform(0, corner.real, count) + 1j * rng.uniform(0, corner.imag, count)
-
-
-def _normal(rng: np.random.Generator, *shape: int) -> Points:
-    """Circular Gaussian values of unit power."""
-    real, imaginary = rng.standard_normal((2, *shape)) / math.sqrt(2)
-    return real + 1j * imaginary

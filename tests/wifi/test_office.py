@@ -3,7 +3,7 @@ import pytest
 from scipy.special import j0
 
 from fpnet.base.errors import FpnetError
-from fpnet.wifi import channel
+from fpnet.wifi import rays
 from fpnet.wifi.bfm import bfm_from_csi
 from fpnet.wifi.office import ROOM, ZONE_SIDE, simulate_office, zone_spots
 from fpnet.wifi.splits import default_split, split
@@ -13,8 +13,8 @@ AP, STATION = 6 + 7j, np.array([2 + 4j])
 
 
 def test_line_of_sight_follows_friis_and_gives_the_steering_vector():
-    h = channel.frequency_response(channel.wall_rays(AP, STATION, ROOM, 0, 0), 16, 1 + 0j, 4, 1j, 2)
-    frequencies = channel.CARRIER_HZ + channel.tone_frequencies(16)
+    h = rays.frequency_response(rays.wall_rays(AP, STATION, ROOM, 0, 0), 16, 1 + 0j, 4, 1j, 2)
+    frequencies = rays.CARRIER_HZ + rays.tone_frequencies(16)
     np.testing.assert_allclose(
         h[0, :, 0, 0], np.exp(-2j * np.pi * frequencies * 5 / 299_792_458) / 5, atol=1e-6
     )
@@ -23,20 +23,20 @@ def test_line_of_sight_follows_friis_and_gives_the_steering_vector():
 
 
 def test_a_reflection_obeys_the_mirror_law():
-    rays = channel.wall_rays(AP, STATION, ROOM, -0.5, 1)
-    off_left_wall = np.isclose(rays.length, abs(8 + 3j))
-    assert rays.length.shape == (1, 5)
-    np.testing.assert_allclose(rays.gain[off_left_wall], [-0.5 / abs(8 + 3j)])
-    np.testing.assert_allclose(rays.departure[off_left_wall], [np.sign(-8 - 3j)])
-    np.testing.assert_allclose(rays.arrival[off_left_wall], [np.sign(-8 + 3j)])
+    paths = rays.wall_rays(AP, STATION, ROOM, -0.5, 1)
+    off_left_wall = np.isclose(paths.length, abs(8 + 3j))
+    assert paths.length.shape == (1, 5)
+    np.testing.assert_allclose(paths.gain[off_left_wall], [-0.5 / abs(8 + 3j)])
+    np.testing.assert_allclose(paths.departure[off_left_wall], [np.sign(-8 - 3j)])
+    np.testing.assert_allclose(paths.arrival[off_left_wall], [np.sign(-8 + 3j)])
 
 
 def test_steering_agrees_with_moving_an_antenna():
     def response(ap, station):
-        rays = channel.wall_rays(ap, station, ROOM, -0.6, 2)
-        return channel.frequency_response(rays, 17, 1j, 2, 1 + 0j, 2)[0, 8]
+        paths = rays.wall_rays(ap, station, ROOM, -0.6, 2)
+        return rays.frequency_response(paths, 17, 1j, 2, 1 + 0j, 2)[0, 8]
 
-    step = channel.WAVELENGTH / 2
+    step = rays.WAVELENGTH / 2
     np.testing.assert_allclose(
         response(AP + 1j * step, STATION)[0, 0], response(AP, STATION)[0, 1], atol=0.01
     )
@@ -46,10 +46,10 @@ def test_steering_agrees_with_moving_an_antenna():
 def test_a_ring_of_scatterers_gives_clarkes_correlation():
     rng = np.random.default_rng(0)
     ring = 50 * np.exp(2j * np.pi * rng.random((4000, 30)))
-    rays = channel.scattered_rays(
+    paths = rays.scattered_rays(
         1e4 + 0j, np.zeros(4000, complex), ring, np.exp(2j * np.pi * rng.random(ring.shape))
     )
-    h = channel.frequency_response(rays, 1, 1j, 1, 1 + 0j, 4)[:, 0, :, 0]
+    h = rays.frequency_response(paths, 1, 1j, 1, 1 + 0j, 4)[:, 0, :, 0]
     power = np.mean(np.abs(h) ** 2)
     np.testing.assert_allclose(power, 30 / (1e4 * 50) ** 2, rtol=0.05)
     np.testing.assert_allclose(
