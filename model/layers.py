@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-LEAKY_SLOPE = 1 / 8  # a power of two, so that hardware needs only a shift
+WIDEST_BIAS = 24  # the widest integer that QONNX's float32 holds exactly
 
 
 class Quantiser(nn.Module):
@@ -42,9 +42,11 @@ class Quantiser(nn.Module):
 class Weighted(nn.Module):
     """W x + b. `source` is the quantiser that x last passed: the bias lies on the grid of their product."""
 
-    def __init__(self, op: nn.Linear | nn.Conv2d, source: Quantiser, weights: Quantiser) -> None:
+    def __init__(
+        self, op: nn.Linear | nn.Conv2d, source: Quantiser, weights: Quantiser, bias_bits: int
+    ) -> None:
         super().__init__()
-        self.op, self.weights = op, weights
+        self.op, self.weights, self.bias_bits = op, weights, bias_bits
         self.sources: Sequence[Quantiser] = (source,)  # in a tuple, so that it is not our sub-module
 
     @property
@@ -61,8 +63,10 @@ class Dense(Weighted):
 class Conv(Weighted):
     """A zero-padded convolution over [frames, tones, columns, channels]."""
 
-    def __init__(self, op: nn.Conv2d, source: Quantiser, weights: Quantiser, norm: nn.Module) -> None:
-        super().__init__(op, source, weights)
+    def __init__(
+        self, op: nn.Conv2d, source: Quantiser, weights: Quantiser, bias_bits: int, norm: nn.Module
+    ) -> None:
+        super().__init__(op, source, weights, bias_bits)
         self.norm = norm
 
     def forward(self, x: Tensor) -> Tensor:
@@ -100,6 +104,14 @@ class _FoldedConv2d(nn.Conv2d):
 class Layers:
     """Builds float layers. `fpnet.quant.layers.QuantLayers` builds the same ones with Brevitas."""
 
+    def __init__(self, bias_bits: int | None = None) -> None:
+        self._bias_bits = bias_bits
+
+    def bias_bits(self, source: Quantiser, bits: int, products: int) -> int:
+        """Unless one width was given for all: as wide as a sum of `products` with weights of `bits` bits."""
+        largest = products * max(source.highest, -source.lowest) * weight_format(bits).highest
+        return self._bias_bits or min(WIDEST_BIAS, largest.bit_length() + 1)
+
     def quantiser(
         self,
         bits: int,
@@ -110,23 +122,30 @@ class Layers:
     ) -> Quantiser:
         return Quantiser(bits, signed, narrow, exponent, always)
 
-    def dense(
-        self, source: Quantiser, inputs: int, outputs: int, bits: int = 8, exponent: int | None = None
-    ) -> Dense:
-        """`bits` and `exponent` are the weights'."""
-        return Dense(nn.Linear(inputs, outputs), source, weight_format(bits, exponent))
+    def dense(self, source: Quantiser, inputs: int, outputs: int, bits: int = 8) -> Dense:
+        """`bits` is the weights' width."""
+        return Dense(
+            nn.Linear(inputs, outputs), source, weight_format(bits), self.bias_bits(source, bits, inputs)
+        )
 
     def conv(
-        self, source: Quantiser, inputs: int, outputs: int, kernel: int, batch_norm: bool = False
+        self,
+        source: Quantiser,
+        inputs: int,
+        outputs: int,
+        kernel: int,
+        bits: int = 8,
+        batch_norm: bool = False,
     ) -> Conv:
         op = _FoldedConv2d(inputs, outputs, kernel, padding=kernel // 2)
-        return Conv(op, source, weight_format(8), nn.BatchNorm2d(outputs) if batch_norm else nn.Identity())
+        norm = nn.BatchNorm2d(outputs) if batch_norm else nn.Identity()
+        return Conv(op, source, weight_format(bits), self.bias_bits(source, bits, inputs * kernel**2), norm)
 
 
-def weight_format(bits: int, exponent: int | None = None) -> Quantiser:
+def weight_format(bits: int) -> Quantiser:
     # Narrow: the matrix operator packs two weights into one multiplier and needs room for a borrow.
-    return Quantiser(bits, signed=True, narrow=True, exponent=exponent, always=False)
+    return Quantiser(bits, signed=True, narrow=True, exponent=None, always=False)
 
 
-def leaky_relu(x: Tensor) -> Tensor:
-    return nn.functional.leaky_relu(x, LEAKY_SLOPE)
+def leaky_relu(x: Tensor, slope: float = 1 / 8) -> Tensor:
+    return nn.functional.leaky_relu(x, slope)

@@ -2,35 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from fpnet.model.lanes import LANE_BITS, LANE_EXPONENT, to_lanes
+from fpnet.model.lanes import to_lanes
 from fpnet.model.layers import Layers, Quantiser, Weighted
+from fpnet.model.spec import Spec as Spec
 
 _BATCH_VALUES = 2**15
 _BATCH_FRAMES = 256
-
-
-@dataclass(frozen=True)
-class Spec:
-    """All that is needed to build a network."""
-
-    preset: str
-    tones: int
-    antennas: int
-    streams: int
-    zones: int
-    bits: int  # the feedback budget
-    options: dict[str, int] = field(default_factory=dict)  # what the preset chose from the training data
-
-    @property
-    def lanes(self) -> int:
-        return 2 * self.antennas * self.streams
 
 
 @dataclass(frozen=True)
@@ -42,6 +27,11 @@ class Examples:
     def __len__(self) -> int:
         return len(self.bfm)
 
+    @cached_property
+    def zones(self) -> int:
+        """How many are in use. A head may have been built for more."""
+        return int(self.zone.max()) + 1
+
     @staticmethod
     def of(v: NDArray[np.complex64], zone: NDArray[np.integer], recording: NDArray[np.integer]) -> "Examples":
         device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -52,7 +42,7 @@ class Examples:
 class Network(nn.Module, ABC):
     """A BFM is [frames, tones, lanes] and a code [frames, fields]. Both are real-valued, on their grids.
 
-    The STA runs `encode`; the AP runs the other three.
+    The STA runs `encode`; the AP runs the other three, or `decode` only if there are no zones.
     """
 
     code: Quantiser  # the grid of every field of the code
@@ -61,7 +51,7 @@ class Network(nn.Module, ABC):
     def __init__(self, spec: Spec, layers: Layers) -> None:
         super().__init__()
         self.spec = spec
-        self.port = layers.quantiser(LANE_BITS, narrow=True, exponent=LANE_EXPONENT)  # a BFM, in or out
+        self.port = layers.quantiser(spec.lane_bits, narrow=True, exponent=spec.lane_exponent)  # BFMs
 
     @abstractmethod
     def encode(self, bfm: Tensor) -> Tensor:
@@ -79,14 +69,22 @@ class Network(nn.Module, ABC):
     def score(self, decoded: Tensor, logits: Tensor) -> Tensor:
         """The anomaly score, [frames]: once quantised, a whole number from 0 to 2**32 - 1."""
 
+    @property
+    def logit_layer(self) -> Weighted:
+        """The head's last layer: a row for each zone that was built."""
+        raise NotImplementedError
+
     def uneven_pairs(self) -> list[tuple[Weighted, Weighted]]:
         """Layers with only a (leaky) ReLU between them, whose channels calibration brings to one range."""
         return []
 
-    def forward(self, bfm: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Code, reconstructed BFM, logits and score."""
+    def forward(self, bfm: Tensor) -> tuple[Tensor, ...]:
+        """Code and reconstructed BFM; then logits and score, unless it is a codec alone."""
         code = self.encode(self.port(bfm))
-        decoded, logits = self.decode(code), self.locate(code)
+        decoded = self.decode(code)
+        if not self.spec.zones:
+            return code, decoded
+        logits = self.locate(code)
         return code, decoded, logits, self.score(decoded, logits)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from copy import deepcopy
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
@@ -63,9 +64,15 @@ def quantise(network: Network, bfm: Tensor) -> Network:
         if grid.calibrated:
             grid.exponent.copy_(best_exponent(values, grid))
 
-    twin = PRESETS[network.spec.preset].build(network.spec, QuantLayers()).to(bfm.device)
+    spec = replace(network.spec, exponents=calibrated_exponents(folded))
+    twin = PRESETS[spec.preset].build(spec, QuantLayers(spec.bias_bits)).to(bfm.device)
     twin.load_state_dict(folded.state_dict())
     return twin.eval()
+
+
+def calibrated_exponents(network: Network) -> dict[str, int]:
+    modules = network.named_modules()
+    return {name: int(x.exponent) for name, x in modules if isinstance(x, Quantiser) and x.calibrated}
 
 
 def _activations(network: Network, bfm: Tensor) -> dict[Quantiser, Tensor]:

@@ -15,8 +15,6 @@ from torch import Tensor, nn
 
 from fpnet.model.layers import Conv, Dense, Layers, Quantiser, folded_conv2d, weight_format
 
-BIAS_BITS = 24  # the widest integer that QONNX's float32 holds exactly
-
 
 class _GivenScale(nn.Module):
     """A Brevitas scaling implementation that reads its scale from our own modules."""
@@ -52,12 +50,12 @@ class _FoldedConv2d(QuantConv2d):
         return super().inner_forward_impl(x, quant_weight, quant_bias)
 
 
-def _parameter_quantisers(source: Quantiser, weights: Quantiser) -> dict[str, Any]:
+def _parameter_quantisers(source: Quantiser, weights: Quantiser, bias_bits: int) -> dict[str, Any]:
     accumulator = _GivenScale(lambda: source.scale * weights.scale)
     return {
         "weight_quant": Int8WeightPerTensorFloat.let(**_settings(weights)),
         "bias_quant": Int8BiasPerTensorFloatInternalScaling.let(
-            bit_width=BIAS_BITS, scaling_impl=accumulator, tensor_clamp_impl=TensorClamp
+            bit_width=bias_bits, scaling_impl=accumulator, tensor_clamp_impl=TensorClamp
         ),
     }
 
@@ -73,18 +71,20 @@ class QuantLayers(Layers):
     ) -> Quantiser:
         return _Activation(bits, signed, narrow, exponent)
 
-    def dense(
-        self, source: Quantiser, inputs: int, outputs: int, bits: int = 8, exponent: int | None = None
-    ) -> Dense:
-        weights = weight_format(bits, exponent)
-        return Dense(QuantLinear(inputs, outputs, **_parameter_quantisers(source, weights)), source, weights)
+    def dense(self, source: Quantiser, inputs: int, outputs: int, bits: int = 8) -> Dense:
+        formats = source, weight_format(bits), self.bias_bits(source, bits, inputs)
+        return Dense(QuantLinear(inputs, outputs, **_parameter_quantisers(*formats)), *formats)
 
     def conv(
-        self, source: Quantiser, inputs: int, outputs: int, kernel: int, batch_norm: bool = False
+        self,
+        source: Quantiser,
+        inputs: int,
+        outputs: int,
+        kernel: int,
+        bits: int = 8,
+        batch_norm: bool = False,
     ) -> Conv:
         """Without batch norm: calibration folds it into the weights."""
-        weights = weight_format(8)
-        op = _FoldedConv2d(
-            inputs, outputs, kernel, padding=kernel // 2, **_parameter_quantisers(source, weights)
-        )
-        return Conv(op, source, weights, nn.Identity())
+        formats = source, weight_format(bits), self.bias_bits(source, bits, inputs * kernel**2)
+        op = _FoldedConv2d(inputs, outputs, kernel, padding=kernel // 2, **_parameter_quantisers(*formats))
+        return Conv(op, *formats, nn.Identity())

@@ -1,17 +1,32 @@
 """What `compact` reads from the training data before any step: the code's layout and the first encoder."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
+from fpnet.model.choices import NetworkChoices
 from fpnet.model.compact.network import Compact, code_values
 from fpnet.model.fixed.quadrants import QUADRANT_BITS, upright
-from fpnet.model.network import Examples, Spec
+from fpnet.model.network import Examples
+from fpnet.model.spec import Spec, format_1_compact
 
 SAMPLE_FRAMES = 4096
 _VALUE_BITS = range(4, 9)
 _QUADRANT_SHARE = 1 / 3  # of the feedback bits, at most
 _QUADRANT_GAIN = 0.7  # the step must shrink the scatter within zones to this fraction
 _CODE_SPREAD = 0.75  # standard deviation of a code value, whose range is -2 to 2
+
+
+def design(spec: Spec, train: Examples, choices: NetworkChoices) -> Spec:
+    chosen = options(spec, train)
+    usual = format_1_compact(spec.bits, **chosen)
+    encoder, decoder, head = (
+        getattr(choices, x).over(getattr(usual, x)) for x in ("encoder", "decoder", "head")
+    )
+    return replace(
+        spec, options=chosen, architecture=replace(usual, encoder=encoder, decoder=decoder, head=head)
+    )
 
 
 def options(spec: Spec, train: Examples) -> dict[str, int]:

@@ -3,7 +3,7 @@
 The code holds the encoder's values and then the quadrants. The AP's dense layers see the values only.
 """
 
-from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import torch
@@ -11,25 +11,19 @@ from torch import Tensor, nn
 
 from fpnet.model.fixed.quadrants import QUADRANT_BITS, quadrants, turn
 from fpnet.model.layers import Dense, Layers, Quantiser
-from fpnet.model.network import Network, Spec
-
-HIDDEN_BITS = 8
-DECODER_WIDTH = 64
-DECODER_WIDTH_PER_VALUE = 2  # a long code needs more: a ReLU passes only one sign of a value
-HEAD_WIDTHS = (128, 64)
-SCORE_OFFSET = 2**23  # above any accumulator of the head, yet the score stays exact in float32
+from fpnet.model.network import Network
+from fpnet.model.spec import CompactArchitecture, Part, Spec, format_1_compact
 
 
 class Chain(nn.Module):
     """Dense layers with ReLU between them: `dense[i]`, ReLU, `hidden[i]`, and last `dense[-1]` alone."""
 
-    def __init__(self, layers: Layers, source: Quantiser, widths: Sequence[int]) -> None:
+    def __init__(self, layers: Layers, source: Quantiser, inputs: int, part: Part, outputs: int) -> None:
         super().__init__()
-        grids = [layers.quantiser(HIDDEN_BITS, signed=False) for _ in widths[2:]]
+        grids = [layers.quantiser(part.activation_bits, signed=False) for _ in part.widths]
+        shapes = zip([source, *grids], pairwise((inputs, *part.widths, outputs)), strict=True)
         self.hidden = nn.ModuleList(grids)
-        self.dense = nn.ModuleList(
-            layers.dense(grid, *shape) for grid, shape in zip([source, *grids], pairwise(widths), strict=True)
-        )
+        self.dense = nn.ModuleList(layers.dense(grid, *shape, part.weight_bits) for grid, shape in shapes)
 
     @property
     def last(self) -> Dense:
@@ -49,19 +43,23 @@ def code_values(bits: int, value_bits: int, turned: int) -> int:
 
 
 class Compact(Network):
-    """Options: `value_bits`, the width of a code value; `turned`, the entries that take the quadrant step."""
-
     def __init__(self, spec: Spec, layers: Layers) -> None:
+        spec = replace(spec, architecture=spec.architecture or format_1_compact(spec.bits, **spec.options))
         super().__init__(spec, layers)
-        value_bits, self.turned = spec.options["value_bits"], spec.options["turned"]
-        self.values = code_values(spec.bits, value_bits, self.turned)
-        self.code = layers.quantiser(value_bits, exponent=2 - value_bits, always=True)  # from -2 to 2
-        self.code_bits = [value_bits] * self.values + [QUADRANT_BITS] * self.turned
+        assert isinstance(spec.architecture, CompactArchitecture)
+        self.architecture = architecture = spec.architecture
+        self.values, self.turned = len(architecture.value_bits), architecture.turned
+        self.code_bits = spec.code_bits
+        self.code = layers.quantiser(max(self.code_bits), exponent=architecture.code_exponent, always=True)
         size = spec.tones * spec.lanes
-        width = max(DECODER_WIDTH, DECODER_WIDTH_PER_VALUE * self.values)
-        self.encoder = layers.dense(self.port, size, self.values)
-        self.decoder = Chain(layers, self.code, (self.values, width, size))
-        self.head = Chain(layers, self.code, (self.values, *HEAD_WIDTHS, spec.zones))
+        self.encoder = layers.dense(self.port, size, self.values, architecture.encoder.weight_bits)
+        self.decoder = Chain(layers, self.code, self.values, architecture.decoder, size)
+        if spec.zones:
+            self.head = Chain(layers, self.code, self.values, architecture.head, spec.zones)
+
+    @property
+    def logit_layer(self) -> Dense:
+        return self.head.last
 
     def compress(self, upright: Tensor) -> Tensor:
         """From a BFM without its quadrants to the code's values."""
@@ -85,8 +83,8 @@ class Compact(Network):
         return self.head(code[:, : self.values])
 
     def score(self, decoded: Tensor, logits: Tensor) -> Tensor:
-        """SCORE_OFFSET less the head's largest accumulator.
+        """An offset less the head's largest accumulator.
 
         The head is trained so that a zone's logit is its log odds against an anomaly.
         """
-        return SCORE_OFFSET - (logits / self.head.last.scale).amax(1)
+        return self.architecture.score_offset - (logits / self.head.last.scale).amax(1)

@@ -48,7 +48,7 @@ def tune(network: Compact, trainer: Trainer) -> None:
 
 
 def adapt(network: Compact, trainer: Trainer, freeze_encoder: bool) -> None:
-    """Fit a quantised network to new captures of the same zones."""
+    """Fit a quantised network to new captures."""
     _fit_codec(network, trainer, ADAPTED_CODEC, freeze_encoder)
     _fit_head(network, trainer, ADAPTED_HEAD)
 
@@ -90,6 +90,8 @@ def _fit_codec(network: Compact, trainer: Trainer, phase: Phase, freeze_encoder:
 
 
 def _fit_head(network: Compact, trainer: Trainer, phase: Phase) -> None:
+    if not network.spec.zones:
+        return
     size = _pool_size(trainer, phase, _HEAD_POOL_VALUES)
     values, zone, normal = pool(network, trainer.train, HEAD_MIX, size, network.compress)
     noise = network.code(values.new_empty(int(_RANDOM_CODEWORDS * size), network.values).uniform_(-2, 2))
@@ -98,7 +100,7 @@ def _fit_head(network: Compact, trainer: Trainer, phase: Phase) -> None:
 
     def loss(batch: Tensor) -> Tensor:
         codewords, *labels = _draw(len(batch), values, zone, normal)
-        return head_loss(network.head(codewords), *labels)
+        return head_loss(network.head(codewords)[:, : trainer.train.zones], *labels)
 
     trainer.fit(phase, network, [network.head], loss)
 

@@ -3,32 +3,45 @@
 They see a BFM as an image: [frames, tones, antennas x streams, (real, imaginary)].
 """
 
+from dataclasses import replace
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
+from fpnet.model.choices import NO_CHOICES, NetworkChoices
 from fpnet.model.layers import Layers, Quantiser, Weighted, leaky_relu
-from fpnet.model.network import Network, Spec
+from fpnet.model.network import Network
+from fpnet.model.spec import PaperArchitecture, Part, Spec
 
-BITS = 8
-CODE_BITS = 5
-CODE_EXPONENT = -2
-BLOCK_CHANNELS = (2, 8, 16, 32, 2)
-BLOCK_KERNEL = 5
-KERNEL = 3
+BLOCK_CHANNELS = (2, *PaperArchitecture.decoder.widths, 2)
+
+
+def published(bits: int, choices: NetworkChoices = NO_CHOICES) -> PaperArchitecture:
+    """With as many values as fit in `bits`."""
+    usual = PaperArchitecture(bits // PaperArchitecture.value_bits)
+    return replace(usual, **{role: part.over(getattr(usual, role)) for role, part in vars(choices).items()})
+
+
+def _architecture(spec: Spec) -> PaperArchitecture:
+    assert isinstance(spec.architecture, PaperArchitecture)
+    return spec.architecture
 
 
 class Encoder(nn.Module):
     """Convolution, batch norm, LeakyReLU and a dense layer. The paper names no activation here, but
     without one the path to the zone is linear, and its own linear classifier scores 25%."""
 
-    def __init__(self, spec: Spec, layers: Layers, source: Quantiser, values: int) -> None:
+    def __init__(self, spec: Spec, layers: Layers, source: Quantiser, part: Part) -> None:
         super().__init__()
+        architecture = _architecture(spec)
+        self.slope = architecture.slope
         self.image = (-1, spec.tones, spec.lanes // 2, 2)
-        self.conv = layers.conv(source, 2, 2, KERNEL, batch_norm=True)
-        self.features = layers.quantiser(BITS)
-        self.dense = layers.dense(self.features, spec.tones * spec.lanes, values)
+        self.conv = layers.conv(source, 2, 2, architecture.kernel, part.weight_bits, batch_norm=True)
+        self.features = layers.quantiser(part.activation_bits)
+        self.dense = layers.dense(
+            self.features, spec.tones * spec.lanes, architecture.values, part.weight_bits
+        )
 
     @torch.no_grad()
     def start_as_slope(self) -> None:
@@ -39,19 +52,22 @@ class Encoder(nn.Module):
             kernel[channel, channel, :, 1] += torch.tensor([-0.7, 0, 0.7])
 
     def forward(self, bfm: Tensor) -> Tensor:
-        return self.dense(self.features(leaky_relu(self.conv(bfm.reshape(self.image)))).flatten(1))
+        return self.dense(
+            self.features(leaky_relu(self.conv(bfm.reshape(self.image)), self.slope)).flatten(1)
+        )
 
 
 class ResBlock(nn.Module):
-    """x + four convolutions, each with LeakyReLU. Input, branch and sum all lie on the grid of `trunk`."""
+    """x + convolutions, each with LeakyReLU. Input, branch and sum all lie on the grid of `trunk`."""
 
-    def __init__(self, layers: Layers, trunk: Quantiser) -> None:
+    def __init__(self, architecture: PaperArchitecture, layers: Layers, trunk: Quantiser, part: Part) -> None:
         super().__init__()
-        self.hidden = nn.ModuleList(layers.quantiser(BITS) for _ in BLOCK_CHANNELS[2:])
+        self.slope = architecture.slope
+        self.hidden = nn.ModuleList(layers.quantiser(part.activation_bits) for _ in part.widths)
         self.grids = [trunk, *(grid for grid in self.hidden if isinstance(grid, Quantiser)), trunk]
         convs = [
-            layers.conv(source, inputs, outputs, BLOCK_KERNEL)
-            for source, (inputs, outputs) in zip(self.grids, pairwise(BLOCK_CHANNELS), strict=False)
+            layers.conv(source, inputs, outputs, architecture.block_kernel, part.weight_bits)
+            for source, (inputs, outputs) in zip(self.grids, pairwise((2, *part.widths, 2)), strict=False)
         ]
         self.conv = nn.ModuleList(convs)
         for conv in convs:
@@ -62,20 +78,21 @@ class ResBlock(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         branch = x
         for conv, grid in zip(self.conv, self.grids[1:], strict=True):
-            branch = grid(leaky_relu(conv(branch)))
+            branch = grid(leaky_relu(conv(branch), self.slope))
         return self.grids[0](x + branch)
 
 
 class Decoder(nn.Module):
     """A dense layer, residual blocks and a last convolution."""
 
-    def __init__(self, spec: Spec, layers: Layers, source: Quantiser, values: int, blocks: int) -> None:
+    def __init__(self, spec: Spec, layers: Layers, source: Quantiser, part: Part, blocks: int) -> None:
         super().__init__()
+        architecture = _architecture(spec)
         self.image = (-1, spec.tones, spec.lanes // 2, 2)
-        self.dense = layers.dense(source, values, spec.tones * spec.lanes)
-        self.trunk = layers.quantiser(BITS)
-        self.block = nn.Sequential(*(ResBlock(layers, self.trunk) for _ in range(blocks)))
-        self.conv = layers.conv(self.trunk, 2, 2, KERNEL)
+        self.dense = layers.dense(source, architecture.values, spec.tones * spec.lanes, part.weight_bits)
+        self.trunk = layers.quantiser(part.activation_bits)
+        self.block = nn.Sequential(*(ResBlock(architecture, layers, self.trunk, part) for _ in range(blocks)))
+        self.conv = layers.conv(self.trunk, 2, 2, architecture.kernel, part.weight_bits)
         with torch.no_grad():
             nn.init.dirac_(self.conv.op.weight)
 
@@ -88,11 +105,12 @@ class Decoder(nn.Module):
 class ADBlock(nn.Module):
     """A second autoencoder at the AP. Its latent never crosses the air, so it has the activations' width."""
 
-    def __init__(self, spec: Spec, layers: Layers, source: Quantiser, values: int) -> None:
+    def __init__(self, spec: Spec, layers: Layers, source: Quantiser) -> None:
         super().__init__()
-        self.encoder = Encoder(spec, layers, source, values)
-        self.latent = layers.quantiser(BITS)
-        self.decoder = Decoder(spec, layers, self.latent, values, blocks=2)
+        part, blocks = _architecture(spec).adblock, _architecture(spec).adblock_blocks
+        self.encoder = Encoder(spec, layers, source, part)
+        self.latent = layers.quantiser(part.activation_bits)
+        self.decoder = Decoder(spec, layers, self.latent, part, blocks)
 
     def forward(self, bfm: Tensor, skip_blocks: bool = False) -> Tensor:
         return self.decoder(self.latent(self.encoder(bfm)), skip_blocks)
@@ -100,15 +118,22 @@ class ADBlock(nn.Module):
 
 class Paper(Network):
     def __init__(self, spec: Spec, layers: Layers) -> None:
+        spec = replace(spec, architecture=spec.architecture or published(spec.bits))
         super().__init__(spec, layers)
-        values = spec.bits // CODE_BITS
-        self.code = layers.quantiser(CODE_BITS, exponent=CODE_EXPONENT, always=True)
-        self.code_bits = [CODE_BITS] * values
-        self.encoder = Encoder(spec, layers, self.port, values)
+        self.architecture = architecture = _architecture(spec)
+        self.code = layers.quantiser(
+            architecture.value_bits, exponent=architecture.code_exponent, always=True
+        )
+        self.code_bits = spec.code_bits
+        self.encoder = Encoder(spec, layers, self.port, architecture.encoder)
         self.encoder.start_as_slope()
-        self.decoder = Decoder(spec, layers, self.code, values, blocks=4)
-        self.head = layers.dense(self.code, values, spec.zones)
-        self.adblock = ADBlock(spec, layers, self.port, values)
+        self.decoder = Decoder(spec, layers, self.code, architecture.decoder, architecture.decoder_blocks)
+        self.head = layers.dense(self.code, architecture.values, spec.zones, architecture.head.weight_bits)
+        self.adblock = ADBlock(spec, layers, self.port)
+
+    @property
+    def logit_layer(self) -> Weighted:
+        return self.head
 
     def uneven_pairs(self) -> list[tuple[Weighted, Weighted]]:
         """Batch norm lets an encoder's two channels drift far apart in range."""

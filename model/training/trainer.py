@@ -46,7 +46,7 @@ class Phase:
 class Trainer:
     """Runs a recipe's phases. Run again on the same folder, it restores what is done and goes on from there.
 
-    The result is the same as without the interrupt, if the recipe draws all chance from torch's generator.
+    The result is the same as without the interrupt, if the recipe uses no generator but torch's.
     """
 
     def __init__(
@@ -72,7 +72,7 @@ class Trainer:
             state = torch.load(path, weights_only=True)
             network.load_state_dict(state["network"])
             optimiser.load_state_dict(state["optimiser"])
-            _set_chance(state["chance"])
+            _set_rng_state(state["rng"])
             losses = state["losses"].tolist()
             say(f"{phase.name}: resuming at step {len(losses)} of {steps}")
 
@@ -80,7 +80,7 @@ class Trainer:
             self.checkpoints.mkdir(parents=True, exist_ok=True)
             state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
             packed = io.BytesIO()  # torch would report a full disk as a RuntimeError, not an OSError
-            torch.save(state | {"chance": _chance(), "losses": torch.tensor(losses)}, packed)
+            torch.save(state | {"rng": _rng_state(), "losses": torch.tensor(losses)}, packed)
             with replacing(path) as draft:
                 draft.write_bytes(packed.getvalue())
 
@@ -123,20 +123,23 @@ class Trainer:
         return steps, rate
 
 
-def _chance() -> Any:
+def _rng_state() -> Any:
     return torch.get_rng_state(), torch.cuda.get_rng_state_all()
 
 
-def _set_chance(state: Any) -> None:
+def _set_rng_state(state: Any) -> None:
     torch.set_rng_state(state[0])
     torch.cuda.set_rng_state_all(state[1][: torch.cuda.device_count()])
 
 
 def evaluate(network: Network, examples: Examples) -> dict[str, float]:
-    """SGCS and accuracy of the torch model."""
+    """SGCS of the torch model, and its accuracy if it has zones."""
     network.eval()
     code = in_batches(lambda bfm: network.encode(network.port(bfm)), examples.bfm)
     decoded = in_batches(network.decode, code)
     v, estimate = (from_lanes(x.cpu().numpy(), network.spec.streams) for x in (examples.bfm, decoded))
-    correct = in_batches(network.locate, code).argmax(1) == examples.zone
-    return {"sgcs": sgcs(v, estimate), "accuracy": correct.float().mean().item()}
+    quality = {"sgcs": sgcs(v, estimate)}
+    if network.spec.zones:
+        correct = in_batches(network.locate, code).argmax(1) == examples.zone
+        quality["accuracy"] = correct.float().mean().item()
+    return quality

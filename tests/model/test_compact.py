@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from fpnet.model.compact.network import SCORE_OFFSET, Compact
+from fpnet.model.compact.network import Compact
 from fpnet.model.fixed.quadrants import quadrants, turn, upright
 from fpnet.model.layers import Layers
 from fpnet.model.network import Spec
@@ -61,4 +61,4 @@ def test_quantised_outputs_are_integers_that_fit_their_fields(antennas, streams,
     assert (decoded * 128).abs().max() <= 127
     for integers in fields, decoded * 128, logits / network.head.last.scale:
         assert torch.equal(integers, integers.round())
-    assert torch.equal(SCORE_OFFSET - score, (logits / network.head.last.scale).amax(1))
+    assert torch.equal(2**23 - score, (logits / network.head.last.scale).amax(1))

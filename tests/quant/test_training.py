@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from fpnet.base.errors import FpnetError
 from fpnet.model.choices import PRESET_NAMES
 from fpnet.model.compact import recipe as compact_recipe
 from fpnet.model.network import Examples, Spec
@@ -47,8 +48,8 @@ def test_a_loaded_network_equals_the_saved_one(tmp_path, preset):
 
 def test_loading_refuses_pickled_arrays(tmp_path):
     save(trained("compact", channels(40), tmp_path / "checkpoints")[1], tmp_path)
-    np.savez(tmp_path / "weights.npz", weight=np.array([print], object))
-    with pytest.raises(ValueError, match="allow_pickle"):
+    np.savez(tmp_path / "weights.npz", **{"encoder.op.weight": np.array([print], object)})
+    with pytest.raises(FpnetError, match="allow_pickle"):
         load(tmp_path)
 
 
