@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from math import ceil
 
+KINDS = ("lut", "ff", "dsp", "bram36")
+
 
 @dataclass(frozen=True)
 class Resources:
@@ -15,6 +17,11 @@ class Resources:
         return Resources(
             self.lut + other.lut, self.ff + other.ff, self.dsp + other.dsp, self.bram36 + other.bram36
         )
+
+    @property
+    def area(self) -> float:
+        """One number, in LUTs: a DSP and a BRAM36 count as they are proportioned on the ZCU102."""
+        return self.lut + 100 * self.dsp + 300 * self.bram36
 
     def shares(self, budget: "Resources") -> dict[str, float]:
         return {kind: used / getattr(budget, kind) for kind, used in vars(self).items()}
