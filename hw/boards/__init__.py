@@ -12,6 +12,7 @@ from pydantic import ConfigDict, Field, StringConstraints, TypeAdapter, Validati
 from pydantic_core import ErrorDetails
 
 from fpnet.base.errors import FpnetError, naming
+from fpnet.hls_export.family import ECP5, family_of_part
 
 _HERE = Path(__file__).parent
 _MOST_BYTES = 1 << 20
@@ -21,7 +22,7 @@ _USABLE_PERCENT = {"lut": 80, "ff": 100, "dsp": 90, "bram36": 90}
 ECP5_PART = re.compile(
     r"LFE5(?P<kind>U|UM|UM5G)-(?P<size>12|25|45|85)F-(?P<speed>[678])(?P<package>[BM]G\d{3})[CI]"
 )
-_ULTRASCALE_PART = re.compile(r"x[caq](zu\d+[a-z]+|[akv]u\d+p|k2[46])-[a-z]{4}\d+-[0-9a-z-]+")
+_ULTRASCALE_PART = re.compile(r"[0-9a-z]+-[a-z]{4}\d+-[0-9a-z-]+")
 _ZYNQ_PART = re.compile(r"x[caq](zu|k2)")
 
 # These go into Tcl, constraints and command lines, so they may hold nothing that those would act on.
@@ -128,15 +129,14 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _identified(part: str) -> tuple[str, str]:
     """The part as its maker's tools spell it, and its family."""
-    if _ULTRASCALE_PART.fullmatch(part.lower()):
-        return part.lower(), "ultrascale+"
-    if ECP5_PART.fullmatch(part.upper()):
-        return part.upper(), "ecp5"
-    raise FpnetError(
-        f"The part {part!r} is not supported. The operators are sized for the multipliers of two families: "
-        "AMD UltraScale+, with a part such as xczu9eg-ffvb1156-2-e, and Lattice ECP5, with one such as "
-        "LFE5U-85F-6BG381C."
-    )
+    family = family_of_part(part)
+    spelt, form = (part.upper(), ECP5_PART) if family is ECP5 else (part.lower(), _ULTRASCALE_PART)
+    if not form.fullmatch(spelt):
+        raise FpnetError(
+            f"The part {part!r} must be a device with its package and speed grade, such as "
+            "xczu9eg-ffvb1156-2-e or LFE5U-85F-6BG381C."
+        )
+    return spelt, family.name
 
 
 def _check(found: Board) -> None:

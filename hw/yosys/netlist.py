@@ -1,122 +1,120 @@
-"""Reads a flat UltraScale+ netlist in BLIF, and measures its size and logic depth."""
+"""A flat netlist, read from BLIF: its cells, their size, and the loads on each net."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from math import ceil
+from functools import cached_property
 from pathlib import Path
 
-_LUTS = {"INV": 1, "SRL16E": 1, "SRLC32E": 1, **{f"LUT{inputs}": 1 for inputs in range(1, 7)}}
-_RAM_LUTS = {"RAM32M16": 8, "RAM64M8": 8, "RAM32M": 4, "RAM64M": 4, "RAM32X16DR8": 8, "RAM64X8SW": 8}
-_RAM_LUTS |= {
-    f"RAM{words}X1{kind}": max(1, words // 64) * ports
-    for words in (32, 64, 128, 256, 512)
-    for kind, ports in (("S", 1), ("D", 2))
-}
-_SIZES: dict[str, tuple[str, float]] = {
-    **{cell: ("lut", count) for cell, count in (_LUTS | _RAM_LUTS).items()},
-    **dict.fromkeys(("FDRE", "FDSE"), ("ff", 1)),
-    **dict.fromkeys(("CARRY4", "MUXF7", "MUXF8"), ("lut", 0)),
-    "DSP48E2": ("dsp", 1),
-    "RAMB18E2": ("bram36", 0.5),
-    "RAMB36E2": ("bram36", 1),
-}
-KINDS = ("lut", "ff", "dsp", "bram36")
-_OUTPUTS = {"CARRY4": ("O", "CO"), "DSP48E2": ("P", "PCOUT")}
-_REGISTERS = ("FD", "SRL", "RAMB")
+from fpnet.base.errors import FpnetError
+from fpnet.hw.yosys.cells import LIBRARIES, RESOURCES, CellType
+
+_CONSTANTS = ("$false", "$true", "$undef")
 
 
 @dataclass(frozen=True, slots=True)
 class Cell:
     kind: str
     name: str
-    pins: list[tuple[str, str]]  # port without its bit index, and net
+    pins: list[tuple[str, str]]  # the port, with its bit's index if it is a bus, and the net
 
 
 @dataclass(frozen=True)
-class LogicPath:
-    levels: int
-    start: str
-    end: str
+class Size:
+    lut: int
+    ff: int
+    dsp: int
+    bram36: float
 
 
-def read_blif(path: Path) -> list[Cell]:
-    """As Yosys writes it with `-cname -noalias`."""
-    cells = []
-    with path.open() as lines:
-        for line in lines:
-            if line.startswith(".subckt"):
-                _, kind, *pins = line.split()
-                pairs = [
-                    (port.partition("[")[0], net) for port, _, net in (pin.partition("=") for pin in pins)
-                ]
-                cells.append(Cell(kind, next(lines).split()[1], pairs))
-    return cells
+@dataclass(frozen=True)
+class Netlist:
+    family: str
+    cells: list[Cell]
+    outputs: dict[str, str]  # the net that each bit of an output port carries
 
+    @staticmethod
+    def read(blif: Path, family: str) -> "Netlist":
+        """As Yosys writes it with `-cname`."""
+        cells, ports, copied_from = [], [], {}
+        with blif.open() as lines:
+            for line in lines:
+                match line.split():
+                    case [".subckt", kind, *connections]:
+                        pins = [pin.partition("=")[::2] for pin in connections]
+                        cells.append(Cell(kind, next(lines).split()[1], pins))
+                    case [".outputs", *names]:
+                        ports = names
+                    case [".names", original, copy]:  # a net has a new name in each module that it enters
+                        copied_from[copy] = original
+        return Netlist(family, cells, {port: port for port in ports})._joined(copied_from)
 
-def sizes(cells: list[Cell], group_of: Callable[[str], str]) -> dict[str, dict[str, float]]:
-    """LUTs, flip-flops, DSPs and BRAM, by the group that each cell's name gives."""
-    groups: dict[str, dict[str, float]] = defaultdict(lambda: dict.fromkeys(KINDS, 0))
-    for (group, cell), count in Counter((group_of(cell.name), cell.kind) for cell in cells).items():
-        kind, size = _SIZES[cell]
-        groups[group][kind] += size * count
-    return dict(sorted(groups.items()))
+    def _joined(self, copied_from: dict[str, str]) -> "Netlist":
+        """With each net under the name that it has at its driver."""
 
+        def original(net: str) -> str:
+            while net in copied_from:
+                net = copied_from[net]
+            return net
 
-def _is_output(cell: Cell, port: str) -> bool:
-    if cell.kind.startswith("RAM"):
-        return port.startswith("DO") or port in ("O", "SPO", "DPO")
-    return port in _OUTPUTS.get(cell.kind, ("O", "Q", "Q31"))
+        cells = [Cell(c.kind, c.name, [(pin, original(net)) for pin, net in c.pins]) for c in self.cells]
+        return Netlist(self.family, cells, {port: original(net) for port, net in self.outputs.items()})
 
+    def type_of(self, cell: Cell) -> CellType:
+        try:
+            return LIBRARIES[self.family].cells[cell.kind]
+        except KeyError:
+            raise FpnetError(
+                f"Yosys made {cell.name} a {cell.kind}, whose size fpnet does not know."
+            ) from None
 
-def _through(cell: Cell) -> Iterator[tuple[str, str]]:
-    """The inputs that reach the cell's outputs within a cycle."""
-    for port, net in cell.pins:
-        if cell.kind in _RAM_LUTS:
-            if port.startswith(("A", "DPRA")):
+    def inputs(self, cell: Cell) -> Iterator[tuple[str, str]]:
+        """The ports, without their bits' indices, and their nets. Clocks and constants are left out."""
+        outputs = self.type_of(cell).outputs
+        for pin, net in cell.pins:
+            port = pin.partition("[")[0]
+            is_clock = "CLK" in port or port == "WCK" or (port == "C" and cell.kind.startswith("FD"))
+            if port not in outputs and not is_clock and net not in _CONSTANTS:
                 yield port, net
-        elif not cell.kind.startswith(_REGISTERS) and not _is_output(cell, port):
-            yield port, net
 
+    @cached_property
+    def drivers(self) -> dict[str, Cell]:
+        return {
+            net: cell
+            for cell in self.cells
+            for pin, net in cell.pins
+            if pin.partition("[")[0] in self.type_of(cell).outputs
+        }
 
-def lut_levels(cell: Cell, port: str, before: float) -> float:
-    """A LUT is a level, and so is every 16 bits, or part of that, of a carry chain."""
-    if cell.kind == "CARRY4":
-        return (before if port == "CI" else ceil(before)) + 4 / 16
-    return ceil(before) + (cell.kind != "DSP48E2")
+    @cached_property
+    def loads(self) -> Counter[str]:
+        """By net: the ports that read it. A sign bit that fills the top of an operand is one load there."""
+        return Counter(net for cell in self.cells for _, net in set(self.inputs(cell)))
 
+    def size(self, cells: Iterable[Cell] | None = None) -> Size:
+        used = dict.fromkeys(RESOURCES, 0.0)
+        for cell_type in map(self.type_of, self.cells if cells is None else cells):
+            used[cell_type.resource] += cell_type.size
+        return Size(int(used["lut"]), int(used["ff"]), int(used["dsp"]), used["bram36"])
 
-def multiply_levels(cell: Cell, port: str, before: float) -> float:
-    """Six levels here are a multiply of two registers and one add: a LUT, a carry chain and inverters."""
-    if cell.kind == "DSP48E2":
-        return before + (7 if before else 5)
-    return before + (cell.kind not in ("CARRY4", "INV") or not before)
+    def sizes(self, group_of: Callable[[str], str]) -> dict[str, Size]:
+        """By the group that each cell's name gives."""
+        groups = defaultdict(list)
+        for cell in self.cells:
+            groups[group_of(cell.name)].append(cell)
+        return {group: self.size(groups[group]) for group in sorted(groups)}
 
+    def filled(self, module: str, inside: "Netlist") -> "Netlist":
+        """With the cells of `inside` in place of the one instance of `module`, a black box."""
+        (box,) = (cell for cell in self.cells if cell.kind == module)
+        outside = dict(box.pins)
 
-def deepest_path(cells: list[Cell], step: Callable[[Cell, str, float], float]) -> LogicPath:
-    """The deepest path between registers or ports. `step` gives a cell's depth from that at an input."""
-    logic = [cell for cell in cells if not cell.kind.startswith(_REGISTERS)]
-    drivers = {net: cell for cell in logic for port, net in cell.pins if _is_output(cell, port)}
-    known: dict[str, tuple[float, str]] = {}  # by cell: its depth, and the net that the path starts at
+        def outer_name(net: str) -> str:
+            return net if net in _CONSTANTS else outside.get(net, f"{box.name}.{net}")
 
-    def arrival(net: str) -> tuple[float, str]:
-        if not (cell := drivers.get(net)):
-            return 0, net
-        if cell.name not in known:
-            inputs = ((port, *arrival(source)) for port, source in _through(cell))
-            known[cell.name] = max((step(cell, port, depth), start) for port, depth, start in inputs)
-        return known[cell.name]
-
-    depth = max(arrival(net)[0] for net in drivers)
-    deepest = {net for net in drivers if arrival(net)[0] == depth}
-    ends = [
-        (output, net)
-        for cell in cells
-        for port, net in cell.pins
-        if net in deepest and not _is_output(cell, port)
-        for port, output in cell.pins
-        if _is_output(cell, port)
-    ]
-    # Of equally deep paths, one whose ends have names from the RTL. A net that nothing reads may be a port.
-    named = [(arrival(net)[1], end) for end, net in (*ends, *((net, net) for net in sorted(deepest)))]
-    return LogicPath(ceil(depth), *min(named, key=lambda names: "".join(names).count("$")))
+        cells = [cell for cell in self.cells if cell is not box] + [
+            Cell(cell.kind, f"{box.name}.{cell.name}", [(pin, outer_name(net)) for pin, net in cell.pins])
+            for cell in inside.cells
+        ]
+        copies = {outer_name(port): outer_name(net) for port, net in inside.outputs.items() if port != net}
+        return Netlist(self.family, cells, self.outputs)._joined(copies)

@@ -1,146 +1,101 @@
-"""Yosys over the files that Vivado gets: resources, logic depth, and whether both keep to the rules."""
+"""Yosys over the files that get built: resources, logic depth, and whether both keep to the rules."""
 
 import re
-import subprocess
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
-from fpnet.base.errors import FpnetError
-from fpnet.hw import tools
 from fpnet.hw.boards import board
-from fpnet.hw.design import CORES, Core, Design
+from fpnet.hw.design import CORES, Design
 from fpnet.hw.shell import shell_sources, shell_top
-from fpnet.hw.yosys import netlist
+from fpnet.hw.yosys import timing
+from fpnet.hw.yosys.mapping import Rtl, map_to_cells
+from fpnet.hw.yosys.netlist import Netlist, Size
+from fpnet.hw.yosys.timing import HEAVY_LOADS, MOST_LEVELS, LogicPath, Net
 
-MOST_LEVELS = 6
-
-# A design holds hundreds of equal copies of these. Each kind is mapped once, which takes minutes, not hours.
-_REPEATED = ("fpnet_chain", "fpnet_sum", "fpnet_requant")
-_MODULE = re.compile(r"^module (\S+)\n(.*?)^end$", re.MULTILINE | re.DOTALL)
-
-
-def synthesise(design: Design, logs: Path) -> dict[str, Any]:
-    """For each core in its shell: its totals, those of each network, and its deepest paths."""
-    with ThreadPoolExecutor() as pool:
-        return dict(zip(CORES, pool.map(lambda core: _measure(design, core, logs), CORES), strict=True))
+_TITLES = {"sta": "STA", "ap": "AP", "selftest": "self-test"}
 
 
-def violations(resources: dict[str, Any], target: str) -> list[str]:
-    found = []
-    for core in CORES:
-        own, name = resources[core], core.upper()
+@dataclass(frozen=True)
+class Synthesis(Size):
+    logic_levels: int
+    fan_out: int  # the most loads on one net, clocks aside
+    deepest_path: LogicPath
+    multiply_path: LogicPath  # the deepest by `timing.multiply_step`
+    heaviest_net: Net
+    heavy_shift_registers: list[Net]
+    networks: dict[str, Size]
+
+    def faults(self) -> list[str]:
+        """How it breaks the timing rule."""
+        found = []
+        if (path := self.deepest_path).levels > MOST_LEVELS:
+            found.append(f"{path.levels} logic levels from {path.start} to {path.end}: {path.through}")
+        if (path := self.multiply_path).levels > MOST_LEVELS and "DSP" in path.through:
+            found.append(f"more than a multiply and an add from {path.start} to {path.end}: {path.through}")
         found += [
-            f"The {name} needs {own[kind]:,g} {kind.upper()}, but a design may use {most:,} on the {target}."
-            for kind, most in board(target).budget.items()
-            if own[kind] > most
+            f"{net.loads:,} loads on {net.name}, a shift-register LUT" for net in self.heavy_shift_registers
         ]
-        for key, fault in (
-            ("deepest_path", "{levels} logic levels"),
-            ("multiply_path", "more than a multiply and an add"),
-        ):
-            if own[key]["levels"] > MOST_LEVELS:
-                found.append(f"The {name} has {fault} from {{start}} to {{end}}.".format(**own[key]))
-    return found
+        return found
 
 
-def _measure(design: Design, core: Core, logs: Path) -> dict[str, Any]:
-    operators = list(design.operators[core])
-    cells = map_to_cells(shell_sources(design, core), shell_top(core), operators, logs / f"{core}.log")
-    owner = re.compile(rf"\bcore\.({'|'.join(operators)})\.")
-
-    def network(cell: str) -> str:
-        """An operator's name starts with its network's, unless it only carries values between networks."""
-        if not (match := owner.search(cell)):
-            return "shell"
-        return "streams" if match[1] in ("bfm_fork", "code_fork", "result") else match[1].partition("_")[0]
-
-    networks = netlist.sizes(cells, network)
-    deepest = netlist.deepest_path(cells, netlist.lut_levels)
-    return {
-        **{kind: sum(sizes[kind] for sizes in networks.values()) for kind in netlist.KINDS},
-        "logic_levels": deepest.levels,
-        "deepest_path": asdict(deepest),
-        "multiply_path": asdict(netlist.deepest_path(cells, netlist.multiply_levels)),
-        "networks": networks,
-    }
-
-
-def map_to_cells(
-    sources: Sequence[Path], top: str, instances: Sequence[str], log: Path, options: str = ""
-) -> list[netlist.Cell]:
-    """Map `top`, whose files lie in one folder. The cells of `instances` keep those names as a prefix."""
-    with _mapped(sources, top, instances, log, options, "write_blif -cname -noalias") as blif:
-        return netlist.read_blif(blif)
-
-
-def simulation_netlist(sources: Sequence[Path], top: str, log: Path) -> str:
-    """`top` as Verilog of Xilinx cells. Yosys has no model of DSP48E2 or block RAM, so this maps without."""
-    with _mapped(
-        sources, top, (), log, "-nodsp -nobram", "splitnets; opt_clean -purge; write_verilog -noattr"
-    ) as verilog:
-        return verilog.read_text()
-
-
-@contextmanager
-def _mapped(
-    sources: Sequence[Path], top: str, instances: Sequence[str], log: Path, options: str, write: str
-) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="fpnet-yosys-") as name:
-        work = Path(name)
-        for file in sources[0].parent.iterdir():
-            (work / file.name).symlink_to(file.resolve())
-        files = " ".join(source.name for source in sources)
-        _yosys(
-            work,
-            log,
-            f"read_slang --best-effort-hierarchy --unroll-limit 1000000 --top {top} {files}",
-            "write_rtlil read.il",
-        )
-        (work / "once.il").write_text(_without_copies((work / "read.il").read_text()))
-        # Mapped on its own, a table is one LUT a bit. With its neighbours, ABC buries it in shared logic.
-        modules = [f"{module}$*" for module in (*_REPEATED, "fpnet_rom")]
-        kept = " ".join([*modules, *(f"*$*.core.{name}" for name in instances)])
-        _yosys(
-            work,
-            log,
-            "read_rtlil once.il",
-            f"setattr -mod -set keep_hierarchy 1 {kept}",
-            'setattr -set rom_style "logic" a:rom_style=distributed',  # Yosys's word for a ROM in LUTs
-            f"synth_xilinx -family xcup -top {top} -flatten -noiopad -noclkbuf -nowidelut {options}",
-            "setattr -mod -unset keep_hierarchy",
-            "flatten -noscopeinfo",
-            f"{write} flat",
-        )
-        yield work / "flat"
-
-
-def _without_copies(rtlil: str) -> str:
-    """Yosys's front end gives each instance a module of its own. Point equal ones at the first."""
-    first: dict[str, str] = {}
-    same = {
-        name: first.setdefault(_renumbered(body), name)
-        for name, body in _MODULE.findall(rtlil)
-        if name[1:].partition("$")[0] in _REPEATED
-    }
-    return re.sub(
-        r"^(\s*cell )(\S+)", lambda cell: cell[1] + same.get(cell[2], cell[2]), rtlil, flags=re.MULTILINE
+def measure(netlist: Netlist, group_of: Callable[[str], str] = lambda cell: "all") -> Synthesis:
+    """`group_of` gives the key in `networks` for a cell's name."""
+    deepest = next(timing.deepest_paths(netlist, timing.logic_step))
+    heaviest = next(timing.heaviest_nets(netlist))
+    shifted = timing.heaviest_nets(netlist, "shift_register")
+    return Synthesis(
+        **vars(netlist.size()),
+        logic_levels=deepest.levels,
+        fan_out=heaviest.loads,
+        deepest_path=deepest,
+        multiply_path=next(timing.deepest_paths(netlist, timing.multiply_step)),
+        heaviest_net=heaviest,
+        heavy_shift_registers=list(takewhile(lambda net: net.loads > HEAVY_LOADS[0], shifted)),
+        networks=netlist.sizes(group_of),
     )
 
 
-def _renumbered(body: str) -> str:
-    """Generated names count on from module to module. Start them afresh."""
-    numbers: dict[str, int] = {}
-    return re.sub(r"\$\d+", lambda name: f"${numbers.setdefault(name[0], len(numbers))}", body)
+def by_instance(groups: Mapping[str, str], others: str) -> Callable[[str], str]:
+    """Groups cells by the instance that holds them, given as its path from the top."""
+    holder = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, groups))})\.")
+    return lambda cell: groups[match[1]] if groups and (match := holder.search(cell)) else others
 
 
-def _yosys(work: Path, log: Path, *commands: str) -> None:
-    (work / "script.ys").write_text("\n".join(commands))
-    command = [str(tools.find("yosys")), "-q", "-l", str(log.resolve()), "script.ys"]
-    done = subprocess.run(command, cwd=work, capture_output=True, text=True)
-    if done.returncode:
-        raise FpnetError(f"Yosys ended with status {done.returncode}:\n{(done.stdout + done.stderr)[-3000:]}")
+def map_core(design: Design, core: str, log: Path | None = None) -> Netlist:
+    """The core in its shell, which drives each of the core's inputs from a register."""
+    instances = [f"core.{name}" for name in design.operators[core]]
+    rtl = Rtl(shell_sources(design, core), shell_top(core), board(design.target).family, instances)
+    return map_to_cells(rtl, log)
+
+
+def synthesise(design: Design, logs: Path) -> dict[str, Synthesis]:
+    """For each core in its shell: its totals, those of each role, and its worst paths and nets."""
+
+    def measured(core: str) -> Synthesis:
+        roles = {
+            f"core.{name}": "streams"
+            if name in ("bfm_fork", "code_fork", "result")
+            else name.partition("_")[0]
+            for name in design.operators[core]
+        }
+        return measure(map_core(design, core, logs / f"{core}.log"), by_instance(roles, "shell"))
+
+    with ThreadPoolExecutor() as pool:
+        return dict(zip(CORES, pool.map(measured, CORES), strict=True))
+
+
+def violations(results: Mapping[str, Synthesis], design: Design) -> list[str]:
+    target, found = board(design.target), []
+    for name, result in results.items():
+        subject = f"The {_TITLES[name]}"
+        found += [
+            f"{subject} needs {used:,g} {kind.upper()}, but a design may use {most:,} on the {target.name}."
+            for kind, most in target.budget.items()
+            if (used := getattr(result, kind)) > most
+        ]
+        if target.family == "ultrascale+":  # an ECP5 design is routed, and so really timed
+            found += [f"{subject} has {fault}." for fault in result.faults()]
+    return found

@@ -42,9 +42,9 @@ def test_a_users_file_is_read_as_typed_and_its_name_made_plain(tmp_path):
 @pytest.mark.parametrize(
     ("right", "wrong", "cause"),
     [
-        ("xczu9eg-ffvb1156-2-e", "xc7z020clg400-1", "'xc7z020clg400-1' is not supported"),
-        ("xczu9eg-ffvb1156-2-e", "xcku040-ffva1156-2-e", "is not supported"),
-        ("xczu9eg-ffvb1156-2-e", "xczu9eg-ffvb1156-2-e} [exit]", "is not supported"),
+        ("xczu9eg-ffvb1156-2-e", "xc7z020clg400-1", "'xc7z020clg400-1' is of no family"),
+        ("xczu9eg-ffvb1156-2-e", "xcku040-ffva1156-2-e", "is of no family"),
+        ("xczu9eg-ffvb1156-2-e", "xczu9eg-ffvb1156-2-e} [exit]", "must be a device with its package"),
         ("xczu9eg-ffvb1156-2-e", "xcku5p-ffvb676-2-e", "xcku5p-ffvb676-2-e has none"),
         ("\npart =", "\nprat =", "`part` is missing"),
         ("lut =", "LUTs =", "`lut` is missing. `LUTs` is unknown. Did you mean `lut`?"),

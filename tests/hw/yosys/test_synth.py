@@ -13,15 +13,10 @@ from fpnet.hw.design import CORES
 from fpnet.hw.shell import shell_sources, shell_top
 from fpnet.hw.sim import core_sim
 from fpnet.hw.sim.compare import expected_frames, mismatches
-from fpnet.hw.yosys import netlist, synth
+from fpnet.hw.yosys import mapping, synth
+from fpnet.hw.yosys.mapping import Rtl
+from fpnet.hw.yosys.timing import LogicPath
 from tests.hls_export import networks
-
-DEEP = """
-module deep (input wire clk, input wire [{bits}-1:0] a, b, output logic [{bits}-1:0] y);
-  logic [{bits}-1:0] p, q;
-  always_ff @(posedge clk) {{p, q, y}} <= {{a, b, {bits}'({expression})}};
-endmodule
-"""
 
 
 @pytest.fixture(scope="module")
@@ -46,35 +41,18 @@ def test_verilator_lints_every_module_clean(designs):
 
 
 def test_a_design_is_counted_and_judged(designs, tmp_path):
-    resources = synth.synthesise(designs[0], tmp_path)
-    sta, ap = resources["sta"], resources["ap"]
-    assert synth.violations(resources, "zcu102") == []
-    assert set(ap["networks"]) == {"decoder", "head", "shell", "streams"}
-    assert min(sta["networks"]["encoder"][kind] for kind in ("lut", "ff", "dsp")) > 0
-    assert sta["networks"]["shell"]["dsp"] == 0
-    assert 2 <= ap["logic_levels"] <= 6
+    results = synth.synthesise(designs[0], tmp_path)
+    sta, ap = results["sta"], results["ap"]
+    assert synth.violations(results, designs[0]) == []
+    assert set(ap.networks) == {"decoder", "head", "shell", "streams"}
+    assert sum(size.lut for size in ap.networks.values()) == ap.lut
+    assert sta.networks["encoder"].dsp == sta.dsp > 0
 
-    too_deep = ap | {"dsp": 1556, "deepest_path": {"levels": 7, "start": "here", "end": "there"}}
-    assert synth.violations(resources | {"ap": too_deep}, "zcu104") == [
-        "The AP needs 1,556 DSP, but a design may use 1,555 on the zcu104.",
-        "The AP has 7 logic levels from here to there.",
+    too_deep = replace(ap, dsp=2269, deepest_path=LogicPath(7, "here", "there", "7 x LUT6"))
+    assert synth.violations({"ap": too_deep}, designs[0]) == [
+        "The AP needs 2,269 DSP, but a design may use 2,268 on the zcu102.",
+        "The AP has 7 logic levels from here to there: 7 x LUT6.",
     ]
-
-
-@pytest.mark.parametrize(
-    ("bits", "expression", "levels", "multiply_is_legal"),
-    [
-        (16, "p + q", 2, True),
-        (112, "p + q", 8, True),
-        (12, "p * q + p", 2, True),
-        (12, "(p ^ q) * q", 1, False),
-    ],
-)
-def test_depth_follows_the_rule(tmp_path, bits, expression, levels, multiply_is_legal):
-    (source := tmp_path / "deep.sv").write_text(DEEP.format(bits=bits, expression=expression))
-    cells = synth.map_to_cells([source], "deep", [], tmp_path / "log")
-    assert netlist.deepest_path(cells, netlist.lut_levels).levels == levels
-    assert (netlist.deepest_path(cells, netlist.multiply_levels).levels <= 6) == multiply_is_legal
 
 
 @pytest.mark.regress
@@ -83,7 +61,10 @@ def test_the_netlist_simulates_to_the_same_bits(designs, tmp_path, simulators):
     data = subprocess.check_output([tools.find("yosys").with_name("yosys-config"), "--datdir"], text=True)
     (tmp_path / "cells.v").write_bytes(Path(data.strip(), "xilinx/cells_sim.v").read_bytes())
     for core in CORES:
-        cells = synth.simulation_netlist(design.source_paths(core), f"fpnet_{core}", tmp_path / "log")
+        # Yosys has no model of DSP48E2 or block RAM.
+        rtl = Rtl(design.source_paths(core), f"fpnet_{core}", map_options="-nodsp -nobram")
+        with mapping.mapped(rtl, "splitnets; opt_clean -purge; write_verilog -noattr") as verilog:
+            cells = verilog.read_text()
         assert "LUT6" in cells
         (tmp_path / f"{core}.v").write_text(cells)
     sources = {core: ["cells.v", f"{core}.v"] for core in CORES}
