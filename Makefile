@@ -1,22 +1,31 @@
 # Each target sets up what it needs. What is stale, and so rebuilt, is decided by `fpnet run`.
 #
-#   make [DATA=folder] [OUTSIDE=folder] [PRESET=compact|paper] [SPLIT=recording|time|random]
-#        [BITS=100] [SEED=0] [SCHEDULE=default|paper|quick] [TARGET=zcu102|zcu104] [RUN=runs/default]
+#   make [DATA=folder] [OUTSIDE=folder] [TARGET=zcu102] [DEADLINE=16us] [RUN=runs/default]
 #
 # docs/commands.md lists every target and variable.
 
-PYTHON ?= $(shell command -v python3.11 || echo python3)
-RUN ?= runs/default
+# A setting such as SEED=1 becomes the option --seed=1 of `fpnet run`.
+SETTINGS := DATA OUTSIDE PRESET SPLIT BITS SEED SCHEDULE STREAMS BEAMFORMER STATION SHAPE TARGET FRAMES VIVADO
+OTHER_VARIABLES := RUN LATER PYTHON BIN FPNET_DATA OMP_NUM_THREADS XDG_CACHE_HOME PIP_EXTRA_INDEX_URL
+
+# Only the command line counts: a SEED that the shell happens to export must not train a new model.
+GIVEN := $(foreach name,$(.VARIABLES),$(if $(findstring command line,$(origin $(name))),$(name)))
+UNKNOWN := $(filter-out $(SETTINGS) $(OTHER_VARIABLES),$(GIVEN))
+ifneq ($(UNKNOWN),)
+$(error Unknown variable $(UNKNOWN). Choose from RUN $(SETTINGS))
+endif
+
+# Values reach fpnet through the environment, so that neither make nor the shell reads a path as code.
+$(foreach name,$(GIVEN),$(eval override export $(name) := $$(value $(name))))
+lower = $(shell echo $1 | tr A-Z a-z)
+option = $(if $(filter $1,$(GIVEN)),$(if $($1),--$(call lower,$1)="$$$1"))
+ARGUMENTS := --out="$$RUN" $(foreach name,$(SETTINGS),$(call option,$(name)))
+
+export RUN := runs/default
+PYTHON := $(shell command -v python3.11 || echo python3)
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadgroup
 PACKAGES := base wifi model quant hls_export hw flow bench cli
-
-# Values reach fpnet through the environment, so that neither make nor the shell reads a path as code.
-OPTIONS := RUN:out DATA:data OUTSIDE:outside PRESET:preset SPLIT:split BITS:bits SEED:seed SCHEDULE:schedule \
-	STREAMS:streams BEAMFORMER:beamformer STATION:station SHAPE:shape TARGET:target FRAMES:frames VIVADO:vivado
-variable = $(firstword $(subst :, ,$1))
-$(foreach o,$(OPTIONS),$(eval override export $(call variable,$o) := $$(value $(call variable,$o))))
-ARGUMENTS := $(foreach o,$(OPTIONS),$(if $($(call variable,$o)),--$(lastword $(subst :, ,$o))="$$$(call variable,$o)"))
 
 .PHONY: all setup train export rtl verify latency synth bitstream regress bench peers experiments lint test
 .NOTPARALLEL:
@@ -29,8 +38,8 @@ train export verify latency synth bitstream: setup
 rtl: setup
 	@$(BIN)/fpnet run $(ARGUMENTS) --until compile
 
-# The run's own RTL, and then the compiler: random networks and injected faults.
-regress: rtl
+# The run's RTL as it stands, edits included, and then the compiler: random networks and injected faults.
+regress: export
 	@$(BIN)/fpnet regress -- "$$RUN"
 	$(PYTEST) -m regress --junitxml="$$RUN/regress/compiler.xml"
 
@@ -40,9 +49,8 @@ bench: peers experiments
 peers: verify synth .venv/installed-peers
 	@$(BIN)/fpnet bench peers -- "$$RUN"
 
-override export LATER := $(value LATER)
 experiments: verify
-	@$(BIN)/fpnet bench experiments --run="$$RUN" --out="$$RUN/experiments" $(if $(LATER),--later="$$LATER")
+	@$(BIN)/fpnet bench experiments --run="$$RUN" --out="$$RUN/experiments" $(call option,LATER)
 
 lint: setup
 	$(BIN)/ruff check .

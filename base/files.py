@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,20 +26,30 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing_folder(target: Path) -> Iterator[Path]:
-    """Yield an empty folder beside `target`, which takes its place on success."""
-    draft, old = (target.with_name(f".{kind}-{target.name}") for kind in ("draft", "old"))
+def draft_folder(target: Path) -> Iterator[Path]:
+    """Yield an empty folder beside `target`. It is deleted at the end, unless it was renamed."""
+    draft = target.with_name(f".draft-{target.name}")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
     try:
         yield draft
-        if target.exists():
-            shutil.rmtree(old, ignore_errors=True)
-            target.rename(old)
-        draft.rename(target)
-        shutil.rmtree(old, ignore_errors=True)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def replacing_folder(target: Path) -> AbstractContextManager[Path]:
+    return writing_into(target)
+
+
+@contextmanager
+def writing_into(target: Path) -> Iterator[Path]:
+    """Yield an empty folder. On success its files move into `target`, where all others stay."""
+    with draft_folder(target) as draft:
+        yield draft
+        for path in [path for path in draft.rglob("*") if not path.is_dir()]:
+            place = target / path.relative_to(draft)
+            place.parent.mkdir(parents=True, exist_ok=True)
+            path.replace(place)
 
 
 def write_json(path: Path, value: Any) -> None:

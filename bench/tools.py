@@ -14,7 +14,7 @@ import numpy as np
 from fpnet.base.errors import FpnetError
 from fpnet.bench.loading import write_log
 from fpnet.flow.deployed import HeldOut
-from fpnet.flow.run import staleness as stages
+from fpnet.flow.run import staleness
 from fpnet.flow.run.folder import Run
 
 _FPNET = Path(sys.executable).with_name("fpnet")
@@ -41,7 +41,7 @@ def show(name: str, *command: object, repeats: int = 1, frames: int = 0) -> None
 
 
 def measure(original: Run, work: Path) -> None:
-    if not original.record("train") or stages.changes(original, "train", afresh=True):
+    if not original.record("train") or staleness.changes(original, "train", afresh=True):
         raise FpnetError(f"{original.path}: its model is not current. Run `make` on it first.")
     os.environ["XDG_CACHE_HOME"] = str(work / "cache")
     run = work / "run"

@@ -85,6 +85,7 @@ def train(
     beamformer: o.Beamformer = None,
     station: o.Station = None,
     shape: o.Shape = None,
+    again: o.Again = False,
 ) -> None:
     """Train the quantised model, or resume its training."""
     _run(context, out, "train")
@@ -271,6 +272,8 @@ def main() -> None:
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         sys.exit(f"fpnet: {place}{error.strerror or error}")
+    except MemoryError:
+        sys.exit("fpnet: out of memory. Use fewer or smaller captures, or a machine with more memory.")
     except SystemExit as ending:
         if ending.code == _INTERRUPTED:
             print("\nfpnet: interrupted. Nothing finished is lost; run it again to go on.", file=sys.stderr)

@@ -25,6 +25,8 @@ Bits = Annotated[int | None, Option(help="The most feedback bits, 40 to 400. Def
 Seed = Annotated[int | None, Option(help="Default: 0.")]
 Schedule = Annotated[str | None, Option(help="default, paper (its published epochs) or quick (a trial).")]
 
+Again = Annotated[bool, Option("--again", help="Train anew although nothing has changed.")]
+
 Streams = Annotated[int | None, Option(help="BFM columns, 1 (default) or 2.")]
 Beamformer = Annotated[str | None, Option(help="The side of CSI that beamforms: auto (default), rx or tx.")]
 Station = Annotated[str | None, Option(metavar="MAC", help="The sender to take frames from.")]

@@ -1,16 +1,17 @@
 """One function for each command; docs/commands.md describes them. Bad input raises `FpnetError`."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fpnet.base.errors import FpnetError
-from fpnet.base.files import read_json, replacing_folder
+from fpnet.base.files import read_json, writing_into
 from fpnet.flow.predictions import Predictions, check_output, predict
 from fpnet.flow.run.build import build_bitstreams, check_model, update
-from fpnet.flow.run.folder import PAGE, REPORT, Run
-from fpnet.flow.run.report import Report, write_report
+from fpnet.flow.run.folder import PAGE, REPORT, Report, Run
+from fpnet.flow.run.report import write_report
 from fpnet.flow.settings import CAPTURES, Settings
 from fpnet.wifi.captures import Capture, read_capture, write_bfms
 from fpnet.wifi.describe import describe
@@ -30,11 +31,13 @@ GOALS = {
 _MODEL_FILES = ("spec.json", "weights.npz", "zones.json")
 
 
-def run(out: Path | str, until: str = "verify", vivado: str | None = None, **settings: Any) -> Report:
+def run(
+    out: Path | str, until: str = "verify", vivado: str | None = None, again: bool = False, **settings: Any
+) -> Report:
     """Make or update the run `out`, training included. `settings` are the fields of `Settings`."""
     _check_request(Path(out), until, settings)
     with Run.locked(out, create=True) as opened:
-        return _reach(opened.resumed().changed(**settings), until, vivado, train=True)
+        return _reach(opened.changed(**settings), until, vivado, train=True, again=["train"] * again)
 
 
 def build(
@@ -73,12 +76,12 @@ def adapt(
     if Path(out).expanduser().resolve() == source.path.resolve():
         raise FpnetError(f"{out}: adapting writes a new run; give --out another folder")
     base = f"base-{source.digest('train')}"
-    own = replace(source.settings, base=base, split=None, samples=None).changed(**settings)
+    own = replace(source.settings, base=base, split=None, samples=None, outside=None).changed(**settings)
     with Run.locked(out, create=True) as opened:
         adapted = Run(opened.path, own)
         if not opened.record("train"):
             adapted.save()  # a folder with files but no settings would be refused as a run
-        with replacing_folder(opened.path / base) as draft:
+        with writing_into(opened.path / base) as draft:
             for name in _MODEL_FILES:
                 shutil.copyfile(source.path / "train" / name, draft / name)
         return _reach(adapted, "export", None, train=True)
@@ -108,12 +111,11 @@ def _check_request(out: Path, goal: str, settings: dict[str, Any]) -> None:
             raise FpnetError(f"{out}: inside the folder of --{key}. Keep the run apart from the captures.")
 
 
-def _reach(run: Run, goal: str, vivado: str | None, train: bool) -> Report:
-    again = None
+def _reach(run: Run, goal: str, vivado: str | None, train: bool, again: Sequence[str] = ()) -> Report:
     if goal == "verify" and not train:
-        again = "verify"
+        again = ["verify"]
     elif goal == "compile" and run.altered("rtl"):
-        again = "rtl"
+        again = [*again, "rtl"]
     update(run, GOALS[goal], train, again)
     if goal == "bitstream":
         build_bitstreams(run, vivado)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import user_cache, write_arrays
 from fpnet.flow.deployed import Model
-from fpnet.flow.run import staleness as stages
+from fpnet.flow.run import staleness
 from fpnet.flow.run.build import update
 from fpnet.flow.run.folder import Run
 from fpnet.hls_export.frontend.runtime import Outputs, run_reference
@@ -91,7 +91,7 @@ def check_output(out: Path | str | None, capture: Path | str) -> None:
 def _ready(folder: Path | str, stage: str) -> Run:
     """A run that has the stage is only read, so it may be read-only, or in use by another command."""
     run = Run.open(folder)
-    if stage not in stages.current(run, any_sources=True):
+    if stage not in staleness.current(run):
         with Run.locked(folder) as run:
             update(run, [stage])
     return run

@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 import numpy as np
 
 from fpnet.base.errors import FpnetError
-from fpnet.base.files import replacing, replacing_folder, user_cache
+from fpnet.base.files import replacing, user_cache, writing_into
 from fpnet.base.progress import progress, say
 from fpnet.flow.deployed import HeldOut
 from fpnet.flow.run.build import update
@@ -75,7 +75,7 @@ def regress(
         result = Regression(seed, cases, subject.waveforms / "junit.xml")
         _write_junit(result, subject.design)
         if save_golden:
-            with replacing_folder(Path(save_golden)) as draft:
+            with writing_into(Path(save_golden)) as draft:
                 vivado_folder.write_project(
                     subject.design, golden_frames(subject, seed), {"seed": seed}, draft
                 )

@@ -10,7 +10,8 @@ from fpnet.model.choices import FEWEST_BITS, MOST_BITS, PRESET_NAMES, SCHEDULES
 from fpnet.wifi.selection import Selection
 from fpnet.wifi.splits import SPLITS
 
-CAPTURES = ("data", "outside")  # the settings that are paths
+CAPTURES = ("data", "outside")
+PATHS = CAPTURES  # the settings that may move along with the run
 UNSET = "none"  # as the value of a setting that may be None
 FEWEST_FRAMES, MOST_FRAMES = 16, 1_000_000
 

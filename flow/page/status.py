@@ -1,10 +1,11 @@
 """Where each stage of a run stands, as the report page tells it."""
 
+import re
 import shlex
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from fpnet.flow.run import staleness as stages
+from fpnet.flow.run import staleness
 from fpnet.flow.run.folder import Record, Run
 from fpnet.hw.vivado import runner as vivado
 
@@ -35,13 +36,13 @@ class Status:
 
 
 def statuses(run: Run) -> dict[str, Status]:
-    current = stages.current(run)
+    current = staleness.current(run)
     found = {}
     for name, (title, verb) in _NAMES.items():
-        command = f"fpnet {verb} {shlex.quote(str(run.path))}"
+        command = f"fpnet {verb} {shlex.quote(run.path.resolve().name)}"
         if record := current.get(name):
             state: Literal["failed", "current"] = "failed" if record.failure else "current"
-            found[name] = Status(title, command, state, record.failure or "", record)
+            found[name] = Status(title, command, state, _without_paths(record.failure or "", run), record)
         elif run.record(name):
             found[name] = Status(title, command, "stale", _why_stale(run, name, current))
         else:
@@ -50,9 +51,9 @@ def statuses(run: Run) -> dict[str, Status]:
 
 
 def _why_stale(run: Run, name: str, current: dict[str, Record]) -> str:
-    if lacking := [need for need in stages.needed(name) if need != name and need not in current]:
+    if lacking := [need for need in staleness.needed(name) if need != name and need not in current]:
         return f"It rests on a stage that is not current: {_NAMES[lacking[0]][0]}."
-    return f"Changed since it ran: {', '.join(stages.changes(run, name))}."
+    return f"Changed since it ran: {', '.join(staleness.changes(run, name))}."
 
 
 def _vendor_status(run: Run, status: Status) -> Status:
@@ -68,3 +69,10 @@ def _vendor_status(run: Run, status: Status) -> Status:
         reason = "Vivado was started and has made no pair of bitstreams. See vivado/vivado.log."
         return replace(status, state="failed", reason=reason)
     return replace(status, state="not run", reason="The build folder is ready.")
+
+
+def _without_paths(message: str, run: Run) -> str:
+    """The page is sent to others, so it does not tell where things lie on this machine."""
+    for place in (run.path.resolve(), run.path):
+        message = message.replace(f"{place}/", f"{run.path.resolve().name}/")
+    return re.sub(r"(?<![\w./])(/[^\s/]+)+/", "", message)

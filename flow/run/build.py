@@ -1,16 +1,19 @@
 """Bringing a locked run's stages up to date, so that an interrupt at any point loses no earlier result."""
 
 import importlib
+import shlex
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib import metadata
 
+from fpnet.base import sources
 from fpnet.base.errors import FpnetError
-from fpnet.base.files import replacing_folder, write_json
+from fpnet.base.files import draft_folder
 from fpnet.base.progress import say
-from fpnet.flow.run import staleness as stages
-from fpnet.flow.run.folder import RECORD, REPORT, Record, Run, stage_files
+from fpnet.flow.run import staleness
+from fpnet.flow.run.folder import FORMAT, RECORD, Record, Run, stage_files
+from fpnet.flow.run.handover import hand_over
 from fpnet.flow.run.report import write_report
 from fpnet.flow.run.staleness import STAGES
 from fpnet.hw import tools
@@ -20,24 +23,25 @@ _LIBRARIES = ("fpnet", "torch", "brevitas", "finn-plus", "qonnx", "onnx", "onnxr
 _HELPERS = {"verilator": ("c++", "make")}  # the programs that a tool calls
 
 
-def update(run: Run, goals: Sequence[str], train: bool = False, again: str | None = None) -> None:
-    """Run the stale stages among `goals` and what they need, and the stage `again` in any case.
+def update(run: Run, goals: Sequence[str], train: bool = False, again: Sequence[str] = ()) -> None:
+    """Run the stale stages among `goals` and what they need, and the stages `again` in any case.
 
-    Without `train`, the run's model is taken as it is, even if its captures or fpnet have changed since.
+    Without `train`, the run's model is taken as it is, even if its captures have changed since.
     """
-    names = stages.needed(*goals)
+    names = staleness.needed(*goals)
     write_report(run.path)  # what has gone stale must not outlive an interrupt
-    if not train:
+    if not train or ((run.path / "train").exists() and "train" not in again):
         check_model(run)
+    if not train:
         names.remove("train")
     for place, name in enumerate(names):
         record = run.record(name)
-        changed = stages.changes(run, name, afresh=train and _within_reach(run, name)) if record else []
-        if not record or changed or name == again:
+        reasons = _reasons(run, name, afresh=train) if record else []
+        if not record or reasons or name in again:
             _check_tools(names[place:])  # before hours of training, not after
             if title := STAGES[name].title:
-                say(f"{title} (changed: {', '.join(changed)})..." if changed else f"{title}...")
-            record = _work(run, name)
+                say(f"{title} (changed: {', '.join(reasons)})..." if reasons else f"{title}...")
+            record = _make(run, name)
         elif name == "rtl" and (edited := run.altered(name)):
             say(f"Edited by hand: {', '.join(map(str, edited))}. `fpnet compile` writes the RTL anew.")
         if record.failure:
@@ -51,7 +55,7 @@ def build_bitstreams(run: Run, command: str | None) -> None:
     assert record
 
     def note(report: dict[str, object]) -> None:
-        write_json(folder / RECORD, asdict(replace(record, report=report)))
+        replace(record, report=report).save(folder)
         write_report(run.path)
 
     if vivado.is_built(folder):
@@ -62,22 +66,28 @@ def build_bitstreams(run: Run, command: str | None) -> None:
 
 
 def check_model(run: Run) -> None:
-    remedy = f"`fpnet train --out {run.path}`"
+    """A damaged model is never replaced unasked: stations in the field may hold its encoder."""
+    command = f"fpnet train --out {shlex.quote(str(run.path))}"
+    remedy = f"Restore it from a backup, or train a new model with `{command} --again`."
+    if not (run.path / "train").exists():
+        raise FpnetError(f"{run.path}: no trained model yet. Finish it with `{command}`.")
     if not run.record("train"):
-        raise FpnetError(f"{run.path}: no trained model yet. Finish it with {remedy}.")
+        raise FpnetError(f"{run.path / 'train' / RECORD}: damaged or missing. {remedy}")
     if damaged := run.altered("train"):
-        raise FpnetError(f"{damaged[0]}: changed or deleted since training. Restore it, or run {remedy}.")
-    if run.unfinished:
-        say(f"Using the earlier model: a training with other settings is unfinished. {remedy} resumes it.")
+        raise FpnetError(f"{damaged[0]}: changed or deleted since training. {remedy}")
 
 
-def _within_reach(run: Run, name: str) -> bool:
-    """A run outlives its captures: what was made from them stands while they are gone."""
-    captures = stages.captures_of(run, name)
+def _reasons(run: Run, name: str, afresh: bool) -> list[str]:
+    """Why the stage must run again. A run outlives its captures: what was made from them stands."""
+    captures = staleness.captures_of(run, name)
     if captures and not captures.exists():
-        say(f"{captures} is gone. If it has moved, name its new place with --{STAGES[name].captures}.")
-        return False
-    return True
+        if afresh:
+            say(f"{captures} is gone. If it has moved, name its new place with --{STAGES[name].captures}.")
+        afresh = False
+    reasons = staleness.changes(run, name, afresh)
+    if (afresh or not STAGES[name].captures) and staleness.outdated(run, name):
+        reasons.append("fpnet's code")
+    return reasons
 
 
 def _check_tools(names: Sequence[str]) -> None:
@@ -88,35 +98,23 @@ def _check_tools(names: Sequence[str]) -> None:
                 raise FpnetError(f"{tool} needs {helper} on PATH. On Debian it comes with build-essential.")
 
 
-def _work(run: Run, name: str) -> Record:
+def _make(run: Run, name: str) -> Record:
     stage = STAGES[name]
-    module, function = stage.work.split(":")
-    inputs, sources = stages.inputs(run, name), stages.sources_digest(name)
-    checkpoints = stages.checkpoints(run) if name == "train" else None
-    work = getattr(importlib.import_module(f"fpnet.flow.stages.{module}"), function)
+    inputs, code = staleness.inputs(run, name), sources.digest(stage.code)
+    checkpoints = staleness.checkpoints(run) if name == "train" else None
+    make = importlib.import_module(stage.code).make
     versions = {library: metadata.version(library) for library in _LIBRARIES}
     if stage.tool:
         versions[stage.tool] = tools.version(stage.tool)
     try:
-        with replacing_folder(run.path / name) as draft:
-            outcome = work(run, draft)
-            record = Record(inputs, sources, versions, outcome.report, outcome.failure, stage_files(draft))
-            write_json(draft / RECORD, asdict(record))
-            _keep_costly(run, name)
-            run.save()
+        with draft_folder(run.path / name) as draft:
+            outcome = make(run, draft)
+            files = stage_files(draft)
+            record = Record(inputs, code, versions, outcome.report, outcome.failure, files, FORMAT)
+            hand_over(run, name, draft, record)
     except OSError as error:  # a write to a full disk names no file
         raise FpnetError(f"{run.path / name}: could not be made: {error}") from error
     write_report(run.path)
     if checkpoints:
         shutil.rmtree(checkpoints, ignore_errors=True)
     return record
-
-
-def _keep_costly(run: Run, name: str) -> None:
-    """A trained model, a bitstream or an edit by hand is never overwritten."""
-    if name == "train" and (run.path / name).exists():
-        say(f"The earlier model and its results moved to {run.set_aside([REPORT, *STAGES])}")
-    elif STAGES[name].editable:
-        edited = any(path.exists() for path in run.altered(name))
-        if edited or any((run.path / name).glob("*.bit")):
-            say(f"The earlier {name} folder moved to {run.set_aside([name])}")

@@ -2,9 +2,7 @@
 
 import hashlib
 import os
-import shutil
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
@@ -15,17 +13,21 @@ from filelock import FileLock, Timeout
 
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import read_json, write_json
-from fpnet.flow.settings import CAPTURES, Settings
+from fpnet.flow.settings import PATHS, Settings
 
-FORMAT = 1
+FORMAT = 2
 SETTINGS, RECORD, REPORT, PAGE = "run.json", "stage.json", "report.json", "report.html"
+_DAMAGE = (AttributeError, KeyError, TypeError, ValueError)
+
+Report = dict[str, Any]
+"""report.json, or a stage's part of it. docs/report.md lists its keys."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     """What a stage measured, and why it counts as failed if it does."""
 
-    report: dict[str, Any] = field(default_factory=dict)
+    report: Report = field(default_factory=dict)
     failure: str | None = None
 
 
@@ -34,23 +36,25 @@ class Record:
     inputs: dict[str, Any]  # settings, and digests of captures and of earlier stages
     sources: str  # a digest of the code that ran
     tools: dict[str, str]
-    report: dict[str, Any]
+    report: Report
     failure: str | None
-    files: dict[str, str] = field(default_factory=dict)  # the digest of each file, as it was written
+    files: dict[str, str]  # the digest of each file, as it was written
+    format: int = 1  # of the fpnet that wrote it: a model keeps its record through every upgrade
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / RECORD, asdict(self))
 
 
 @dataclass(frozen=True)
 class Run:
     path: Path
-    settings: Settings  # once there is a model, always those that it was trained with
-    unfinished: dict[str, Any] = field(default_factory=dict)  # where those of an interrupted training differ
+    settings: Settings  # once there is a model, those saved are always the ones that it was trained with
 
     @staticmethod
     def open(path: Path | str, create: bool = False) -> "Run":
         path = Path(path).expanduser()
         if (path / SETTINGS).is_file():
-            with _reading(path / SETTINGS):
-                return _load(path)
+            return _load(path)
         if not create:
             raise FpnetError(f"{path}: not a run folder: it has no {SETTINGS}. Make one with `fpnet train`.")
         if path.is_file() or any(path.glob("[!.]*")):
@@ -72,51 +76,33 @@ class Run:
 
     def save(self) -> None:
         settings, here = asdict(self.settings), self.path.resolve()
-        relative = {key: os.path.relpath(settings[key], here) for key in CAPTURES if settings[key]}
-        stored = {"format": FORMAT, "settings": settings, "relative": relative, "unfinished": self.unfinished}
-        write_json(self.path / SETTINGS, stored)
-
-    def save_unfinished(self) -> None:
-        """Note these settings for a training that begins, so that a command without options resumes it."""
-        stored = Run.open(self.path, create=True) if self.record("train") else self
-        differing = dict(asdict(self.settings).items() - asdict(stored.settings).items())
-        replace(stored, unfinished=differing).save()
-
-    def resumed(self) -> "Run":
-        return Run(self.path, replace(self.settings, **self.unfinished))
+        relative = {key: os.path.relpath(settings[key], here) for key in PATHS if settings[key]}
+        write_json(self.path / SETTINGS, {"format": FORMAT, "settings": settings, "relative": relative})
 
     def changed(self, **settings: Any) -> "Run":
         return replace(self, settings=self.settings.changed(**settings))
 
     def record(self, stage: str) -> Record | None:
-        path = self.path / stage / RECORD
-        with _reading(path):
-            return Record(**read_json(path)) if path.exists() else None
+        """A stage whose record is damaged counts as never run."""
+        try:
+            return Record(**read_json(self.path / stage / RECORD))
+        except (FileNotFoundError, *_DAMAGE):
+            return None
 
     def digest(self, stage: str) -> str:
-        """Of the stage's files as they are now, so that an edit by hand makes later stages stale."""
-        return digest_of(sorted(stage_files(self.path / stage).items()))
+        """Of the stage's own files as they are now: an edit counts, a user's file beside them does not."""
+        return digest_of(sorted(self._own_files(stage).items()))
 
     def altered(self, stage: str) -> list[Path]:
         """The stage's files that were changed or deleted after it wrote them."""
-        record, now = self.record(stage), stage_files(self.path / stage)
+        record, now = self.record(stage), self._own_files(stage)
         written = record.files if record else {}
         return [self.path / stage / name for name, digest in written.items() if now.get(name) != digest]
 
-    def set_aside(self, names: Iterable[str]) -> Path:
-        """Move costly results to a new folder under earlier/, with the settings that they were made with."""
-        stamp = time.strftime("%Y-%m-%d-%H%M%S")
-        taken = len(list(self.path.glob(f"earlier/{stamp}*")))
-        folder = self.path / "earlier" / (f"{stamp}-{taken}" if taken else stamp)
-        earlier = Run(folder, Run.open(self.path).settings)
-        folder.mkdir(parents=True)
-        earlier.save()
-        if base := earlier.settings.base:
-            shutil.copytree(self.path / base, folder / base)
-        for name in names:
-            if (self.path / name).exists():
-                (self.path / name).rename(folder / name)
-        return folder
+    def _own_files(self, stage: str) -> dict[str, str]:
+        record = self.record(stage)
+        paths = {name: self.path / stage / name for name in (record.files if record else ())}
+        return {name: file_digest(path) for name, path in paths.items() if path.is_file()}
 
     @property
     def cache(self) -> Path:
@@ -125,28 +111,24 @@ class Run:
 
 
 def _load(path: Path) -> Run:
-    stored = read_json(path / SETTINGS)
-    if stored["format"] != FORMAT:
-        raise FpnetError(f"{path}: its format is {stored['format']}, but this fpnet reads format {FORMAT}.")
-    settings = stored["settings"]
-    for key, relative in stored.get("relative", {}).items():
-        if not Path(settings[key]).exists() and (path / relative).exists():  # they moved along with the run
-            settings[key] = str((path / relative).resolve())
-    return Run(path, Settings(**settings), stored.get("unfinished", {}))
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
+    """A setting that format 1 lacks takes its default, which is what a model of that format has."""
     try:
-        yield
-    except (KeyError, TypeError, ValueError) as error:
-        raise FpnetError(f"{path}: damaged ({type(error).__name__}: {error})") from error
+        stored = read_json(path / SETTINGS)
+        if stored["format"] > FORMAT:
+            raise FpnetError(f"{path}: its format is {stored['format']}, so it needs a newer fpnet.")
+        settings = stored["settings"]
+        for key, relative in stored["relative"].items():
+            if not Path(settings[key]).exists() and (path / relative).exists():  # it moved with the run
+                settings[key] = str((path / relative).resolve())
+        return Run(path, Settings(**settings))
+    except _DAMAGE as error:
+        raise FpnetError(f"{path / SETTINGS}: damaged ({error}). Restore it from a backup.") from error
 
 
 def stage_files(folder: Path) -> dict[str, str]:
-    """The digest of each file, by name."""
-    paths = sorted(folder.glob("[!.]*"))
-    return {path.name: file_digest(path) for path in paths if path.is_file() and path.name != RECORD}
+    """The digest of each file at any depth, by its path in `folder`."""
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file() and path != folder / RECORD)
+    return {path.relative_to(folder).as_posix(): file_digest(path) for path in paths}
 
 
 def digest_of(value: object) -> str:

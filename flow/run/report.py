@@ -3,18 +3,15 @@
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
-from typing import Any
 
 from fpnet.base.files import read_json, write_json
-from fpnet.flow.run import staleness as stages
-from fpnet.flow.run.folder import PAGE, REPORT, Run
-
-Report = dict[str, Any]
+from fpnet.flow.run import staleness
+from fpnet.flow.run.folder import PAGE, REPORT, Report, Run
 
 
 def write_report(folder: Path) -> None:
     """By the settings that the run has saved, which a failed command leaves as they were."""
-    records = stages.current(Run.open(folder, create=True)).values()
+    records = staleness.current(Run.open(folder, create=True)).values()
     report: Report = reduce(_merged, (record.report for record in records), {})
     with suppress(OSError, ValueError):
         if read_json(folder / REPORT) == report:

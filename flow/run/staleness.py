@@ -3,13 +3,13 @@
 A stage's work is in a module of its own, imported only when it runs: checking a run loads no torch.
 """
 
-import importlib
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from fpnet.flow.run.folder import Record, Run, digest_of, file_digest
+from fpnet.base import sources
+from fpnet.flow.run.folder import Record, Run, digest_of
+from fpnet.flow.settings import Settings
 from fpnet.wifi import dataset
 
 _SELECTION = ("streams", "beamformer", "station", "shape")
@@ -18,72 +18,50 @@ _ADAPTING = ("base", "samples", "freeze_encoder")
 
 @dataclass(frozen=True, kw_only=True)
 class Stage:
-    work: str  # module:function, which takes the run and an empty folder, and returns an Outcome
+    module: str  # in flow/stages. Its `make` takes the run and an empty folder, and returns an Outcome
     title: str = ""
     needs: tuple[str, ...] = ()
-    sources: tuple[str, ...]  # package/glob: a change to any of these makes it stale
     settings: tuple[str, ...] = ()
     captures: str | None = None  # the setting that names the captures it reads
     tool: str | None = None
     editable: bool = False  # its files are for engineers, and later stages take them as they find them
+    products: tuple[str, ...] = ()  # patterns of what other tools make of its files, in its folder
+
+    @property
+    def code(self) -> str:
+        return f"fpnet.flow.stages.{self.module}"
 
 
 STAGES = {
     "train": Stage(
-        work="captures:train",
+        module="train",
         title="Training",
-        sources=("wifi/**/*.py", "model/**/*.py", "quant/**/*.py", "flow/stages/**/*.py"),
         settings=("preset", "split", "bits", "seed", "schedule", *_SELECTION, *_ADAPTING),
         captures="data",
     ),
-    "outside": Stage(
-        work="captures:read_outside",
-        needs=("train",),
-        sources=("wifi/**/*.py", "flow/stages/captures.py"),
-        captures="outside",
-    ),
-    "export": Stage(
-        work="export:export",
-        title="Exporting",
-        needs=("train", "outside"),
-        sources=("hls_export/**/*.py", "hls_export/templates/*", "flow/stages/export.py"),
-    ),
-    "rtl": Stage(
-        work="hardware:compile_rtl",
-        title="Compiling",
-        needs=("export",),
-        sources=("hls_export/**/*", "hw/**/*.py", "hw/*.toml", "hw/rtl/*", "hw/templates/*"),
-        settings=("target",),
-        editable=True,
-    ),
+    "outside": Stage(module="outside", needs=("train",), captures="outside"),
+    "export": Stage(module="export", title="Exporting", needs=("train", "outside")),
+    "rtl": Stage(module="rtl", title="Compiling", needs=("export",), settings=("target",), editable=True),
     "verify": Stage(
-        work="hardware:verify",
+        module="verify",
         title="Verifying the cores",
         needs=("train", "outside", "export", "rtl"),
-        sources=("hw/**/*.py", "flow/stages/hardware.py"),
         settings=("frames",),
         tool="verilator",
     ),
     "shell": Stage(
-        work="hardware:verify_shell",
+        module="shell",
         title="Verifying the board shell",
         needs=("train", "outside", "export", "rtl"),
-        sources=("hw/**/*.py", "flow/stages/hardware.py"),
         tool="verilator",
     ),
-    "synth": Stage(
-        work="hardware:synthesise",
-        title="Synthesising with Yosys",
-        needs=("rtl",),
-        sources=("hw/yosys/**/*.py", "hw/boards.*"),
-        tool="yosys",
-    ),
+    "synth": Stage(module="synth", title="Synthesising with Yosys", needs=("rtl",), tool="yosys"),
     "vivado": Stage(
-        work="hardware:write_project",
-        title="Writing the Vivado folder",
+        module="build_folder",
+        title="Writing the build folder",
         needs=("train", "export", "rtl"),
-        sources=("hw/vivado/**/*", "hw/driver.py", "hw/boards.*"),
         editable=True,
+        products=("*.bit", "*.hwh", "xsa", "reports", "vivado*.log"),
     ),
 }
 
@@ -92,19 +70,6 @@ def needed(*goals: str) -> list[str]:
     """`goals` and all that they need, in order."""
     wanted = {*goals, *(name for goal in goals for name in needed(*STAGES[goal].needs))}
     return [name for name in STAGES if name in wanted]
-
-
-def source_files(source: str) -> list[Path]:
-    package, pattern = source.split("/", 1)
-    folder = Path(importlib.import_module(f"fpnet.{package}").__path__[0])
-    paths = (path for path in folder.glob(pattern) if path.is_file())
-    return sorted(path for path in paths if not path.name.startswith(".") and path.suffix != ".pyc")
-
-
-@cache
-def sources_digest(name: str) -> str:
-    paths = (path for source in STAGES[name].sources for path in source_files(source))
-    return digest_of([(path.name, file_digest(path)) for path in paths])
 
 
 def captures_of(run: Run, name: str) -> Path | None:
@@ -125,31 +90,39 @@ def inputs(run: Run, name: str, read_captures: bool = True) -> dict[str, Any]:
 
 def checkpoints(run: Run) -> Path:
     """The same folder for two attempts at training only if they must give the same model."""
-    return run.cache / f"training-{digest_of((inputs(run, 'train'), sources_digest('train')))}"
+    return run.cache / f"training-{digest_of((inputs(run, 'train'), sources.digest(STAGES['train'].code)))}"
 
 
-def changes(run: Run, name: str, afresh: bool = False, any_sources: bool = False) -> list[str]:
+def changes(run: Run, name: str, afresh: bool = False) -> list[str]:
     """What differs from when the stage ran; nothing, if it is current.
 
     What was read from captures is taken as it is, unless `afresh`.
     """
     stage, record = STAGES[name], run.record(name)
     assert record
-    before, now = record.inputs, inputs(run, name, read_captures=afresh)
-    found = [key for key in now if key in before and before[key] != now[key]]
-    if not any_sources and (afresh or not stage.captures) and record.sources != sources_digest(name):
-        found.append("fpnet's code")
+    # A record lacks the settings that came after it was written. It was made with their defaults.
+    before = {key: getattr(Settings, key) for key in stage.settings} | record.inputs
+    found = [key for key, now in inputs(run, name, afresh).items() if before.get(key, now) != now]
     damaged = [path for path in run.altered(name) if not (stage.editable and path.exists())]
-    return found + [f"{name}/{path.name}" for path in damaged]
+    return found + [str(path.relative_to(run.path)) for path in damaged]
 
 
-def current(run: Run, any_sources: bool = False) -> dict[str, Record]:
-    """The records of the stages that are not stale, for the model as it was trained."""
+def outdated(run: Run, name: str) -> bool:
+    """Whether today's fpnet might make the stage otherwise. That never costs a model, or an edit by hand."""
+    stage, record = STAGES[name], run.record(name)
+    assert record
+    if name == "train" or (stage.editable and run.altered(name)):
+        return False
+    return record.sources != sources.digest(stage.code)
+
+
+def current(run: Run) -> dict[str, Record]:
+    """The records that describe the run's files as they are, whichever fpnet wrote them."""
     found: dict[str, Record] = {}
     for name, stage in STAGES.items():
         record = run.record(name)
         if record and found.keys() >= set(stage.needs):
-            stale = run.altered(name) if name == "train" else changes(run, name, any_sources=any_sources)
+            stale = run.altered(name) if name == "train" else changes(run, name)
             if not stale:
                 found[name] = record
     return found

@@ -17,7 +17,7 @@ from fpnet.quant import training
 
 
 @one_thread()
-def export(run: Run, folder: Path) -> Outcome:
+def make(run: Run, folder: Path) -> Outcome:
     network, held_out = training.load(run.path / "train"), HeldOut.of(run)
     write_graphs(network, folder)
 

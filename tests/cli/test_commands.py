@@ -18,13 +18,15 @@ from tests.flow.support import FPNET, call, fpnet, refused, succeeded
 ROOT = Path(__file__).parents[2]
 
 
-def make(*arguments):
+def make(*arguments, **exported):
     """Without set-up, and without what an outer make was given."""
     environment = {
         name: os.environ[name] for name in ("PATH", "XDG_CACHE_HOME", "PYTHONPATH") if name in os.environ
     }
     programs = shlex.quote(str(FPNET.parent))
-    return call("make", "--old-file=setup", f"BIN={programs}", *arguments, cwd=ROOT, env=environment)
+    return call(
+        "make", "--old-file=setup", f"BIN={programs}", *arguments, cwd=ROOT, env=environment | exported
+    )
 
 
 def imported(*arguments):
@@ -112,3 +114,20 @@ def test_resources_are_shown_against_the_board(small, capsys):
     assert row(text, "head") == ["68,520", "1,234", "0", "4.5"]
     assert row(text, "Share of the chip") == ["25%", "0%", "0%", "0%"]
     assert "5 logic levels, from a to b" in text
+
+
+def test_make_takes_variables_from_its_command_line_only():
+    exported = {"SEED": "42", "DATA": "elsewhere", "RUN": "other"}
+    done = make("--dry-run", "--print-data-base", "BITS=80", **exported)
+    assert re.search(r"^\S+ run (.*)--until", succeeded(done), re.MULTILINE)[1].split() == [
+        '--out="$RUN"',
+        '--bits="$BITS"',
+    ]
+    assert "\nRUN := runs/default\n" in done.stdout
+    for typo in ("TARGETS", "data"):
+        done = make("--dry-run", f"{typo}=x")
+        assert done.returncode and f"Unknown variable {typo}" in done.stderr
+
+
+def test_make_regress_takes_the_rtl_as_it_stands():
+    assert re.findall(r"--until (\w+)", succeeded(make("--dry-run", "regress"))) == ["export"]

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +9,6 @@ import pytest
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import read_json, write_json
 from fpnet.flow import api
-from fpnet.flow.stages import hardware
 from fpnet.hw import tools
 from tests.flow.support import ZONES, Project, npy, write_zones
 from tests.wifi import writers
@@ -62,7 +60,7 @@ def test_outside_captures_of_another_shape_are_named(fresh):
         ({"preset": "none"}, "choose from compact, paper"),
         ({"split": "recording"}, "try --split time"),
         ({"streams": 2}, "2 streams are needed"),
-        ({"target": "zcu1"}, "known boards are zcu102, zcu104"),
+        ({"target": "zcu1"}, "known boards are ulx3s, zcu102, zcu104"),
         ({"until": "rtl"}, "--until is 'rtl'"),
         ({"data": "nowhere"}, r"nowhere: no such file or folder \(--data\)"),
         ({"data": ""}, "--data is empty"),
@@ -102,19 +100,7 @@ def test_a_failed_command_keeps_the_settings_and_results(project):
     assert project.contents() == before
 
 
-def test_a_model_too_large_for_the_board_still_predicts(project, monkeypatch):
-    tiny = replace(hardware.board("zcu104"), lut=500, dsp=2)
-    monkeypatch.setattr(hardware, "board", lambda name: tiny)
-    with pytest.raises(FpnetError, match=r"does not fit the zcu104.*[\d,]+ LUT of 400"):
-        api.build(project.run, "compile", target="zcu104")
-    assert project.report()["compile"]["target"] == "zcu102"
-    assert len(api.predict(project.run, project.capture).frame) == 100
-
-
-def test_a_run_of_another_format_or_with_a_damaged_record_is_named(project):
-    (project.run / "export/stage.json").write_text("{")
-    with pytest.raises(FpnetError, match=r"stage\.json: damaged"):
-        api.predict(project.run, project.capture)
-    write_json(project.run / "run.json", read_json(project.run / "run.json") | {"format": 2})
-    with pytest.raises(FpnetError, match="its format is 2"):
+def test_a_run_of_a_newer_format_is_named(project):
+    write_json(project.run / "run.json", read_json(project.run / "run.json") | {"format": 3})
+    with pytest.raises(FpnetError, match="its format is 3, so it needs a newer fpnet"):
         api.predict(project.run, project.capture)

@@ -53,24 +53,25 @@ def project(project):
     return project
 
 
-def test_a_killed_training_leaves_the_earlier_model_and_resumes(project, capsys):
+def test_a_stopped_training_goes_on_only_when_its_options_are_given_again(project, capsys):
     report, scores = project.report(), api.predict(project.run, project.capture).score
     command = signalled(
         signal.SIGKILL, "open", r"draft-train/zones", "train", "--out", project.run, "--bits=48"
     )
     assert call(*command).returncode == -signal.SIGKILL
-    assert api.build(project.run, "latency") == report
-    assert "a training with other settings is unfinished" in capsys.readouterr().err
+    assert api.run(project.run, "latency") == report
     np.testing.assert_array_equal(api.predict(project.run, project.capture).score, scores)
 
-    assert api.run(project.run, "export")["quality"]["feedback_bits"] == 48
+    assert api.run(project.run, "export", bits=48)["quality"]["feedback_bits"] == 48
     assert "resuming at step" in capsys.readouterr().err
-    assert not list(project.run.glob(".draft*")) and not Run.open(project.run).unfinished
+    assert not list(project.run.glob(".draft*"))
 
 
 def test_a_kill_while_the_earlier_model_moves_loses_neither(project):
     weights = (project.run / "train/weights.npz").read_bytes()
-    command = signalled(signal.SIGKILL, "os.rename", r"run/rtl$", "train", "--out", project.run, "--bits=48")
+    command = signalled(
+        signal.SIGKILL, "os.rename", r"draft-train$", "train", "--out", project.run, "--bits=48"
+    )
     assert call(*command).returncode == -signal.SIGKILL
     assert not (project.run / "report.json").exists()
     assert [path.read_bytes() for path in project.run.glob("earlier/*/train/weights.npz")] == [weights]
@@ -151,3 +152,25 @@ def test_a_second_command_is_refused_while_predict_still_works(project):
             first.send_signal(signal.SIGCONT)
         assert first.wait(TIMEOUT) == 0
     assert project.report()["verify"]["frames"] == 20 and project.report()["model"]["seed"] == 0
+
+
+def test_users_files_stay_where_they_are_and_their_edits_are_kept(project):
+    with pytest.raises(FpnetError, match="No bitstream was made"):
+        api.build(project.run, "bitstream", vivado="no-such-vivado")
+    own = [
+        "rtl/my_top.sv",
+        "verify/notes.txt",
+        "vivado/my_pins.xdc",
+        "vivado/out/sta.bit",
+        "vivado/rtl/.mine",
+    ]
+    for name in (*own, "vivado/rtl/fpnet_sta.sv", "regress/junit.xml"):
+        (project.run / name).parent.mkdir(exist_ok=True)
+        (project.run / name).write_text(name)
+    assert "verify" in api.build(project.run, "compile")
+    with pytest.raises(FpnetError, match="No bitstream was made"):
+        api.build(project.run, "bitstream", target="zcu104", vivado="no-such-vivado")
+    assert [(project.run / name).read_text() for name in own] == own
+    for name in ("vivado/rtl/fpnet_sta.sv", "regress/junit.xml"):
+        assert [path.read_text() for path in project.run.glob(f"earlier/*/{name}")] == [name]
+    assert len(list(project.run.glob("earlier/*"))) == 2

@@ -7,14 +7,9 @@ import pytest
 
 from fpnet.base.errors import FpnetError
 from fpnet.flow import api
-from fpnet.flow.run import staleness as stages
 from fpnet.flow.run.folder import Run
-from tests.flow.support import ZONES, Project
-
-
-def change_code(monkeypatch, stage):
-    real = stages.sources_digest
-    monkeypatch.setattr(stages, "sources_digest", lambda name: "new" if name == stage else real(name))
+from tests.flow.support import ZONES
+from tests.wifi import writers
 
 
 def test_a_moved_run_is_current_and_finds_the_captures_that_moved_with_it(project, capsys):
@@ -75,13 +70,12 @@ def test_without_its_outside_captures_a_run_keeps_its_model_and_rtl(project):
     assert report["quality"]["anomaly"]["tpr"] is None and "verify" not in report
 
 
-@pytest.mark.parametrize("change", ["captures", "bits", "fpnet's code"])
-def test_retraining_says_why_and_keeps_the_earlier_run_whole(project, change, monkeypatch, capsys):
+@pytest.mark.parametrize("change", ["captures", "bits"])
+def test_retraining_says_why_and_keeps_the_earlier_run_whole(project, change, capsys):
     report, predicted = project.report(), api.predict(project.run, project.outside)
     if change == "captures":
-        shutil.copy(project.capture, project.capture.with_name("second"))
-    elif change == "fpnet's code":
-        change_code(monkeypatch, "train")
+        np.save(project.capture.with_name("second.npy"), writers.random_bfms(20, 16, 2, 1))
+        (project.run / "regress").mkdir()
     before = project.written()
     assert api.build(project.run, "latency") == report
     assert project.redone(before) == set()
@@ -93,15 +87,7 @@ def test_retraining_says_why_and_keeps_the_earlier_run_whole(project, change, mo
     assert f"changed: {change}" in said and str(earlier) in said
     assert api.build(earlier, "latency") == report
     np.testing.assert_array_equal(api.predict(earlier, project.outside).score, predicted.score)
-    assert not list(project.run.glob(".cache/training-*"))
-
-
-def test_new_code_that_writes_the_same_files_redoes_no_later_stage(project, monkeypatch):
-    before = project.written()
-    change_code(monkeypatch, "export")
-    change_code(monkeypatch, "rtl")
-    api.run(project.run, "latency")
-    assert project.redone(before) == {"export", "rtl"}
+    assert not list(project.run.glob(".cache/training-*")) and not (project.run / "regress").exists()
 
 
 def test_damaged_and_deleted_files_are_made_anew(project):
@@ -116,17 +102,30 @@ def test_damaged_and_deleted_files_are_made_anew(project):
 
 def test_damaged_weights_are_named(project):
     (project.run / "train/weights.npz").write_bytes(b"PK")
-    with pytest.raises(FpnetError, match=r"weights.npz: changed or deleted since training"):
-        api.predict(project.run, project.capture)
+    for command in (lambda: api.predict(project.run, project.capture), lambda: api.run(project.run)):
+        with pytest.raises(FpnetError, match=r"weights.npz: changed or deleted since training.*--again"):
+            command()
     assert not (project.run / "report.json").exists()
 
 
-def test_the_same_seed_gives_the_same_model(small, tmp_path):
-    other = Project(tmp_path)
-    api.run(other.run, "train", data=small.data, bits=40, schedule="quick")
-    assert Run.open(other.run).digest("train") == Run.open(small.run).digest("train")
+def test_training_again_gives_the_same_model_and_so_disturbs_nothing(project, capsys):
+    before, report = project.written(), project.report()
+    assert api.run(project.run, "latency", again=True) == report
+    assert "Training" in capsys.readouterr().err
+    assert project.redone(before) <= {"train", "outside"} and not (project.run / "earlier").exists()
 
 
-@pytest.mark.parametrize("name", stages.STAGES)
-def test_every_source_pattern_finds_files(name):
-    assert [source for source in stages.STAGES[name].sources if not stages.source_files(source)] == []
+@pytest.mark.parametrize("stage", ["outside", "export", "rtl", "verify"])
+def test_a_stage_with_an_empty_record_is_made_anew(project, stage):
+    report = api.run(project.run, "latency")
+    (project.run / stage / "stage.json").write_text("")
+    assert api.build(project.run, "latency") == report
+
+
+def test_a_model_with_an_empty_record_is_kept_and_the_remedy_named(project):
+    weights = (project.run / "train/weights.npz").read_bytes()
+    (project.run / "train/stage.json").write_text("")
+    with pytest.raises(FpnetError, match=r"train/stage.json: damaged.*--again"):
+        api.run(project.run)
+    api.run(project.run, "train", seed=1, again=True)
+    assert [path.read_bytes() for path in project.run.glob("earlier/*/train/weights.npz")] == [weights]

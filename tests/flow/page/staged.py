@@ -8,7 +8,7 @@ import onnx.parser
 
 from fpnet.base.files import write_json
 from fpnet.flow.deployed import Model
-from fpnet.flow.run import staleness as stages
+from fpnet.flow.run import staleness
 from fpnet.flow.run.folder import RECORD, Record, Run, stage_files
 from fpnet.flow.settings import Settings
 from fpnet.model import metrics
@@ -76,8 +76,8 @@ def record(folder, stage, report, failure=None):
     """Make the stage's files current, as they are now."""
     run = Run.open(folder)
     (folder / stage).mkdir(exist_ok=True)
-    inputs, files = stages.inputs(run, stage, read_captures=False), stage_files(folder / stage)
-    made = Record(inputs, stages.sources_digest(stage), {"fpnet": "1.2.3"}, report, failure, files)
+    inputs, files = staleness.inputs(run, stage, read_captures=False), stage_files(folder / stage)
+    made = Record(inputs, "of the code", {"fpnet": "1.2.3"}, report, failure, files)
     write_json(folder / stage / RECORD, asdict(made))
 
 

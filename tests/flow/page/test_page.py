@@ -5,13 +5,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from fpnet.base.files import read_json
-from fpnet.flow.run import staleness as stages
+from fpnet.flow.run import staleness
 from fpnet.flow.run.folder import Run
 from fpnet.flow.settings import Settings
 from tests.flow.page.dom import Page, rows, styled, text
@@ -63,7 +62,7 @@ def test_a_passing_run(folder):
     assert label(page, "latency") == "simulated, at an assumed 220 MHz"
     assert label(page, "resources") == "Yosys estimate"
     assert not styled(page["verdict"], "notice")
-    assert len(rows(page["stages"])) == len(stages.STAGES)
+    assert len(rows(page["stages"])) == len(staleness.STAGES)
 
 
 @pytest.mark.parametrize(("data", "origin"), [(None, "simulated data"), ("/data/lab", "captured data")])
@@ -84,9 +83,9 @@ def test_nothing_is_shown_of_a_missing_or_stale_stage_or_of_what_rests_on_it(fol
         amend(folder, stage, files={"lost": "0"})
     page = Page(folder)
     for section, own in SECTIONS.items():
-        lost = stage in stages.needed(own)
+        lost = stage in staleness.needed(own)
         assert (page[section].find(".//figure") is None and page[section].find(".//table") is None) == lost
-        assert (f"fpnet {COMMANDS[own]} {shlex.quote(str(folder))}" in page.says(section)) == lost
+        assert (f"fpnet {COMMANDS[own]} {shlex.quote(folder.name)}" in page.says(section)) == lost
         if lost:
             assert ("has not run" if missing and own == stage else "is stale") in page.says(section)
     whole = text(page.root.find("body"))
@@ -96,14 +95,14 @@ def test_nothing_is_shown_of_a_missing_or_stale_stage_or_of_what_rests_on_it(fol
         ("verify", "1.000 µs"),
         ("synth", "Fits"),
     ):
-        assert (figure not in whole) == (stage in stages.needed(own))
+        assert (figure not in whole) == (stage in staleness.needed(own))
 
 
 def test_a_stale_stage_says_what_changed(folder):
-    amend(folder, "verify", sources="of older code")
+    amend(folder, "verify", inputs={"frames": 20})
     page = Page(folder)
     assert page.headline == ("unknown", "Not verified. Fits the ZCU102 (Yosys estimate).")
-    assert "Changed since it ran: fpnet's code." in page.says("latency")
+    assert "Changed since it ran: frames." in page.says("latency")
     Run.open(folder).changed(target="zcu104").save()
     page = Page(folder)
     assert page.headline == ("unknown", "Not verified. Fit unknown.")
@@ -171,12 +170,10 @@ def test_the_clock_is_assumed_until_vivado_meets_it(folder):
     assert ["Total", "137,040", "5", "6", "7.5"] in rows(page["vendor-ap"])
 
 
-def test_hand_edits_and_unfinished_training_are_declared(folder):
+def test_hand_edits_are_declared(folder):
     (folder / "rtl/fpnet_ap.sv").write_text("// mine\n")
-    replace(Run.open(folder), unfinished={"seed": 1}).save()
     page = Page(folder)
     assert "edited by hand after it was compiled: fpnet_ap.sv" in page.says("verdict")
-    assert "This is the earlier model" in page.says("verdict")
     assert page.headline[0] == "unknown"
 
 
@@ -196,18 +193,18 @@ def test_users_text_stays_text_and_the_page_loads_nothing(tmp_path):
     assert shlex.split(text(*styled(page["vendor"], "command"))) == [
         "fpnet",
         "bitstream",
-        str(page.path.parent),
+        page.path.parent.name,
     ]
     assert not {"script", "img", "iframe"} & {element.tag for element in page.root.iter()}
     links = {element.get(key) for element in page.root.iter() for key in ("href", "src")}
     assert links == {None, "data:,"}
     source = page.path.read_text(encoding="utf-8")
-    assert not any(word in source for word in ("url(", "@import", "http", "someone"))
+    assert not any(word in source for word in ("url(", "@import", "http", "someone", str(tmp_path)))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 def test_a_folder_whose_name_is_not_unicode(folder):
-    amend(folder, "export", sources="of older code")  # ONNX Runtime opens no such path
+    amend(folder, "export", files={"lost": "0"})  # ONNX Runtime opens no such path
     page = Page(folder.rename(folder.with_name(os.fsdecode(b"caf\xe9"))))
     assert text(page.root.find(".//h1")) == "caf?"
 
@@ -231,3 +228,8 @@ def test_the_page_of_a_real_run_agrees_with_its_report_and_needs_no_torch(projec
     assert f"{report['latency']['total_cycles']:,} cycles" in page.says("card-latency")
     for core, operators in report["latency"]["timeline"].items():
         assert {text(name) for name in page[f"timeline-{core}"].iter("code")} == operators.keys()
+
+
+def test_a_failure_is_quoted_without_the_machines_paths(folder):
+    amend(folder, "verify", failure=f"{folder}/rtl/a.sv:3: wrong. See /home/someone/tools/bin/log, or 1/2.")
+    assert "my run/rtl/a.sv:3: wrong. See log, or 1/2." in Page(folder).says("verdict")
