@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import onnx
-from qonnx.core.modelwrapper import ModelWrapper
 
 from fpnet.hls_export.frontend.qonnx_export import export
 from fpnet.hls_export.frontend.reference import reference
@@ -16,9 +15,10 @@ from fpnet.model.network import Network
 
 def write_graphs(network: Network, folder: Path) -> None:
     with _same_names():
-        export(network, folder)
-    for core in ("sta", "ap"):
-        graph = streamline(ModelWrapper(str(folder / f"{core}.qonnx.onnx")))
+        cores = export(network)
+    for core, qonnx in cores.items():
+        qonnx.save(str(folder / f"{core}.qonnx.onnx"))
+        graph = streamline(qonnx)
         graph.save(str(folder / f"{core}.finn.onnx"))
         onnx.save(reference(graph), folder / f"{core}.onnx")
 

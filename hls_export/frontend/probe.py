@@ -22,7 +22,7 @@ class Probe:
             tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in self.graph.initializer
         }
 
-    def reader(self, tensors: Sequence[str]) -> Callable[[NDArray[np.int8]], list[Values]]:
+    def reader(self, tensors: Sequence[str]) -> Callable[[NDArray[np.signedinteger]], list[Values]]:
         """From the port's frames to `tensors`, each as [frames, values]. Only what they need is computed."""
         part = session(Extractor(self.model).extract_model([self.port], list(tensors)).SerializeToString())
         return lambda frames: [

@@ -16,8 +16,13 @@ _BATCH_VALUES = 2**15  # BFM values at a time, which keeps the activations in ca
 class Outputs:
     code: NDArray[np.int8]  # [frames, fields]
     bfm: NDArray[np.int8]  # [frames, tones, lanes]
-    zone: NDArray[np.int64]  # [frames]
-    score: NDArray[np.int64]  # [frames]
+    zone: NDArray[np.int64] | None = None  # [frames]; a codec alone has neither
+    score: NDArray[np.int64] | None = None
+
+    def mismatches(self, other: "Outputs") -> dict[str, int]:
+        """How many values differ, for each output."""
+        present = {name: values for name, values in vars(self).items() if values is not None}
+        return {name: int((values != getattr(other, name)).sum()) for name, values in present.items()}
 
 
 def session(model: Path | bytes) -> onnxruntime.InferenceSession:
@@ -27,9 +32,9 @@ def session(model: Path | bytes) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
-def run_reference(folder: Path, bfm: NDArray[np.int8]) -> Outputs:
-    """The frames `bfm` through sta.onnx and ap.onnx of `folder`."""
-    (code,) = _run(session(folder / "sta.onnx"), bfm)
+def run_reference(folder: Path, frames: NDArray[np.signedinteger]) -> Outputs:
+    """`frames`, as the STA's port takes them, through sta.onnx and ap.onnx of `folder`."""
+    (code,) = _run(session(folder / "sta.onnx"), frames)
     return run_ap(folder, code)
 
 
@@ -37,7 +42,7 @@ def run_ap(folder: Path, code: NDArray[np.int8]) -> Outputs:
     return Outputs(code, *_run(session(folder / "ap.onnx"), code))
 
 
-def _run(core: onnxruntime.InferenceSession, frames: NDArray[np.int8]) -> list[NDArray[Any]]:
+def _run(core: onnxruntime.InferenceSession, frames: NDArray[np.signedinteger]) -> list[NDArray[Any]]:
     (source,) = core.get_inputs()
     values = max(prod(port.shape[1:]) for port in (source, *core.get_outputs()))
     step = max(1, _BATCH_VALUES // values)

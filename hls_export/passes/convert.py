@@ -44,7 +44,7 @@ class _Conversion:
             "ReduceMax": lambda node: None,  # `zone` takes it
             "Slice": self.lanes,
             "Sub": self.squared_error,
-            "Turn": self.turn,
+            "Rotate": self.turn,
             **dict.fromkeys(_RESHAPES, self.alias),
         }
         for node in self.model.graph.node:
@@ -133,7 +133,7 @@ class _Conversion:
         """Concat(dense(Turn(bfm, -q)), q), where `node` gives q."""
         source, entries = self.streams[node.input[0]], self.model.get_tensor_shape(node.output[0])[1]
         readers = {reader.op_type: reader for reader in self.model.find_consumers(node.output[0])}
-        dense = self.tail(readers["Neg"], "Turn", "MatMul", *_RESHAPES)[-1]
+        dense = self.tail(readers["Neg"], "Rotate", "MatMul", *_RESHAPES)[-1]
         layer, _ = self.layer(dense, source)
         assert layer.requant
 

@@ -1,36 +1,51 @@
-"""The quadrant step. Some cards turn each antenna's phase by a random multiple of 90 degrees on every packet.
+"""The quadrant step. Some cards rotate each antenna's phase by a random multiple of 90 degrees, per packet.
 
-The STA takes that turn out and sends it in two bits, so that the networks see one channel as one BFM.
-It applies to every entry but those of the last antenna, which are real.
-Both steps are torch operators, so that each is exported as one node. Neither has a gradient.
+The STA takes that out and sends it in two bits, so that the networks see one channel as one BFM.
+It applies to every entry but those of the last antenna, which is the others' reference.
 """
 
 import torch
 from torch import Tensor
 
+from fpnet.model.fixed.arithmetic import look_up
+from fpnet.model.fixed.step import fixed_step, sizes
+
 QUADRANT_BITS = 2
+_COSINES, _SINES = torch.tensor([1.0, 0, -1, 0]), torch.tensor([0.0, 1, 0, -1])
 
 
-@torch.library.custom_op("fpnet::quadrants", mutates_args=())
+@fixed_step("Quadrants")
+def _quadrants(bfm: Tensor, *, entries: int) -> Tensor:
+    sums = bfm.float().sum(1)
+    re, im = sums[:, 0 : 2 * entries : 2], sums[:, 1 : 2 * entries : 2]
+    along_real = (re < 0).float() * -2 + 0  # adding zero makes -0 plain 0
+    return torch.where(re.abs() >= im.abs(), along_real, im.sign())
+
+
 def quadrants(bfm: Tensor, entries: int) -> Tensor:
     """For each of the first `entries`, the q in -2..1 whose j**q is nearest to the entry's sum over tones.
 
     [frames, tones, lanes] to [frames, entries]. A tie goes to the real axis, and a zero sum gives 0.
     """
-    real, imaginary = bfm.sum(1)[:, : 2 * entries].unflatten(1, (entries, 2)).unbind(2)
-    on_real_axis = real.abs() >= imaginary.abs()
-    q = torch.where(on_real_axis, torch.where(real < 0, -2, 0), torch.where(imaginary < 0, -1, 1))
-    return q.to(bfm.dtype)
+    return _quadrants(bfm.detach(), entries=entries)
 
 
-@torch.library.custom_op("fpnet::turn", mutates_args=())
-def turn(bfm: Tensor, q: Tensor) -> Tensor:
+@fixed_step("Rotate")
+def rotate(bfm: Tensor, q: Tensor) -> Tensor:
     """Multiply the first entries of [frames, tones, lanes] by j**q on every tone. q is [frames, entries]."""
-    values = torch.view_as_complex(bfm.unflatten(2, (-1, 2)))
-    q = torch.nn.functional.pad(q.long(), (0, values.shape[2] - q.shape[1]))
-    return torch.view_as_real(values * values.new_tensor([1, 1j, -1, -1j])[q % 4][:, None]).flatten(2)
+    lanes, entries = sizes(bfm)[2], sizes(q)[1]
+    if not entries:
+        return bfm
+    lane = torch.arange(lanes, device=bfm.device)
+    lane_q = (q.float()[:, (lane // 2).clamp(max=entries - 1)] * (lane < 2 * entries)).unsqueeze(1)
+    x = bfm.float()
+    times_j = x.index_select(2, lane + 1 - lane % 2 * 2) * (lane % 2 * 2 - 1)
+    return x * look_up(_COSINES, lane_q) + times_j * look_up(_SINES, lane_q)
 
 
-def upright(bfm: Tensor, entries: int) -> Tensor:
+def derotate(bfm: Tensor, entries: int) -> Tensor:
     """The BFM with its quadrants taken out."""
-    return turn(bfm, -quadrants(bfm, entries))
+    return rotate(bfm, -quadrants(bfm, entries))
+
+
+turn, upright = rotate, derotate
