@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from fpnet.base.errors import FpnetError
-from fpnet.base.files import replacing_folder
+from fpnet.base.files import writing_into
 from fpnet.base.progress import progress, say
 from fpnet.wifi.readers.intel import read_intel
 
@@ -95,7 +95,8 @@ def rebuild(out: Path, office: str | None = None, arc: str | None = None) -> Non
 
 def first_packets(log: bytes, packets: int) -> bytes:
     """An Intel 5300 log up to the end of its `packets`-th CSI record; empty if it has none."""
-    starts = sorted(start for frames in read_intel(log).frames.values() for _, start in frames)[:packets]
+    series = read_intel(log).frames.values()
+    starts = sorted(start for frames in series for _, start in frames.rows().tolist())[:packets]
     return log[: starts[-1] + 2 + int.from_bytes(log[starts[-1] : starts[-1] + 2], "big")] if starts else b""
 
 
@@ -115,7 +116,7 @@ def _rebuild(out: Path, name: str, repository: Repository, source: str) -> None:
                 say(f"{out / folder}: exists, and is left as it is. Remove it to rebuild it.")
                 continue
             chosen = [excerpt for excerpt in excerpts if excerpt.target.parts[0] == folder]
-            with replacing_folder(out / folder) as draft, progress(folder, len(chosen)) as update:
+            with writing_into(out / folder) as draft, progress(folder, len(chosen)) as update:
                 for done, excerpt in enumerate(chosen, start=1):
                     if not (log := first_packets(read(excerpt.source), excerpt.packets)):
                         raise FpnetError(f"{source}: {excerpt.source} holds no Intel 5300 CSI")

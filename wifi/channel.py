@@ -20,13 +20,13 @@ class Channel:
     csi: tuple[int, int] | None = None  # (receive, transmit) antennas of the CSI behind the BFM
     beamformer: str | None = None  # the side of that CSI: "rx" or "tx"
     ports: str | None = None  # the receiver's antenna ports or cores
+    station_antennas: int | None = None  # only where the STA takes the CSI itself
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Channel":
         """The inverse of `dataclasses.asdict` and JSON."""
-        return cls(
-            **{key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()}
-        )
+        values: dict[str, Any] = dict(stored)
+        return cls(**values | {key: tuple(values[key]) for key in ("shape", "csi") if values.get(key)})
 
     def __str__(self) -> str:
         return ", ".join(self._phrases().values())
@@ -45,6 +45,7 @@ class Channel:
             "csi": self.csi and f"CSI of {shape_text(self.csi)} (rx x tx)",
             "beamformer": self.beamformer and f"the {_SIDES[self.beamformer]} as beamformer",
             "ports": self.ports,
+            "station_antennas": self.station_antennas and f"{self.station_antennas} station antenna(s)",
         }
         return {key: phrase for key, phrase in phrases.items() if phrase}
 

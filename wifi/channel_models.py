@@ -89,8 +89,9 @@ def simulate_channel(
         if h is not None:
             h[first : first + step] = batch
     mhz = 20 << math.ceil(math.log2(max(1, tones / _TONES_IN_20_MHZ)))
+    channel = Channel(shape, mhz, station_antennas=STATION_ANTENNAS if csi else None)
     zeros = np.zeros(frames, np.int64)
-    return Dataset(v, zone=zeros, recording=zeros, zones=(), simulated=True, channel=Channel(shape, mhz), h=h)
+    return Dataset(v, zone=zeros, recording=zeros, zones=(), simulated=True, channel=channel, h=h)
 
 
 def model_shape(shape: Shape | str) -> Shape:

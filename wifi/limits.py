@@ -3,7 +3,8 @@
 from fpnet.base.errors import FpnetError
 
 LIMITS = {"antennas": (2, 8), "streams": (1, 2), "tones": (16, 512), "zones": (2, 256)}
-MAX_FILE_BYTES = 2 << 30  # a file is read whole; this also caps an array unpacked from one
+MOST_STATION_ANTENNAS = 2  # where the STA takes CSI
+MAX_FILE_BYTES = 2 << 30  # of a file, and of what is unpacked from one
 
 
 def check_limits(subject: object, **counts: int) -> None:

@@ -3,12 +3,14 @@
 import math
 from dataclasses import dataclass
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fpnet.base.errors import FpnetError
 from fpnet.wifi.bfm import Bfms, Matrices, bfm_from_csi
+from fpnet.wifi.channel import Channel
 from fpnet.wifi.dataset import Dataset
 from fpnet.wifi.limits import check_limits
 from fpnet.wifi.rays import Points, complex_normal, frequency_response, scattered_rays, wall_rays
@@ -40,12 +42,17 @@ class _Scene:
     strength: Points
     tones: int
     antennas: int
-    streams: int
     moving_people: int
     snr_db: float
 
 
-def simulate_office(
+def simulate_office(seed: int = 0, **options: Any) -> tuple[Dataset, Bfms]:
+    """The office's data set, and the BFMs from the corridor. The options are those of `simulate_rooms`."""
+    office, corridor = simulate_rooms(seed, **options)
+    return office, corridor.v
+
+
+def simulate_rooms(
     seed: int = 0,
     *,
     zones: int = 20,
@@ -55,8 +62,9 @@ def simulate_office(
     streams: int = 1,
     moving_people: int = 0,
     snr_db: float = 25.0,
-) -> tuple[Dataset, Bfms]:
-    """The office's data set, and the BFMs of twice `frames_per_zone` frames from the corridor.
+    csi: bool = False,
+) -> tuple[Dataset, Dataset]:
+    """The office, and twice `frames_per_zone` frames from the corridor. `csi` keeps the CSI too.
 
     A seed fixes the furniture and the spots, so that `moving_people` and `snr_db` vary one and the same room.
     """
@@ -66,7 +74,7 @@ def simulate_office(
     room, motion, air = np.random.default_rng(seed).spawn(3)
     furniture = _uniform(room, ROOM, _FURNITURE)
     strength = _FURNITURE_STRENGTH * complex_normal(room, _FURNITURE)
-    scene = _Scene(furniture, strength, tones, antennas, streams, moving_people, snr_db)
+    scene = _Scene(furniture, strength, tones, antennas, moving_people, snr_db)
 
     spots = zone_spots(zones, room)
     recordings = min(_RECORDINGS * spots.shape[1], frames_per_zone)
@@ -74,17 +82,11 @@ def simulate_office(
     visits = [visit for zone in spots for visit in zip(cycle(zone), lengths)]
     corridor = _CORRIDOR_X - 0.5 + _uniform(room, complex(1, ROOM.imag), 2 * len(lengths))
     visits += zip(corridor, 2 * lengths, strict=True)
-    v = np.concatenate([_record(scene, _track(spot, frames, motion), air) for spot, frames in visits])
-
-    inside = zones * frames_per_zone
-    dataset = Dataset(
-        v=v[:inside],
-        zone=np.repeat(np.arange(zones), frames_per_zone),
-        recording=np.repeat(np.arange(zones * len(lengths)), zones * lengths),
-        zones=tuple(f"zone-{number:0{len(str(zones))}}" for number in range(1, zones + 1)),
-        simulated=True,
-    )
-    return dataset, v[inside:]
+    recorded = [_record(scene, _track(spot, frames, motion), air) for spot, frames in visits]
+    channel = Channel((tones, antennas, streams), station_antennas=_STATION_ANTENNAS if csi else None)
+    names = tuple(f"zone-{number:0{len(str(zones))}}" for number in range(1, zones + 1))
+    inside = zones * len(lengths)
+    return _dataset(recorded[:inside], names, channel), _dataset(recorded[inside:], (), channel)
 
 
 def zone_spots(zones: int, rng: np.random.Generator) -> Points:
@@ -101,6 +103,20 @@ def zone_spots(zones: int, rng: np.random.Generator) -> Points:
     return spots.reshape(zones, -1)
 
 
+def _dataset(recorded: list[Matrices], zones: tuple[str, ...], channel: Channel) -> Dataset:
+    """From each recording's CSI. The zones have equally many recordings each."""
+    recording = np.repeat(np.arange(len(recorded)), [len(h) for h in recorded])
+    return Dataset(
+        v=np.concatenate([bfm_from_csi(h, channel.shape[2]) for h in recorded]),
+        zone=recording * len(zones) // len(recorded),
+        recording=recording,
+        zones=zones,
+        simulated=True,
+        channel=channel,
+        h=np.concatenate(recorded, dtype=np.complex64) if channel.station_antennas else None,
+    )
+
+
 def _track(spot: complex, frames: int, rng: np.random.Generator) -> Points:
     """The station's place in each frame of one recording: a few slow sways about where it was put."""
     cycles = rng.uniform(-4, 4, size=4) * np.linspace(0, 1, frames)[:, None]
@@ -108,7 +124,7 @@ def _track(spot: complex, frames: int, rng: np.random.Generator) -> Points:
     return spot + _PLACEMENT * complex_normal(rng, 1) + _SWAY * sway
 
 
-def _record(scene: _Scene, station: Points, rng: np.random.Generator) -> Bfms:
+def _record(scene: _Scene, station: Points, rng: np.random.Generator) -> Matrices:
     people = _walks(scene.moving_people, len(station), rng)
     paths = (
         wall_rays(_AP, station, ROOM, _WALL_REFLECTION, _BOUNCES),
@@ -119,7 +135,7 @@ def _record(scene: _Scene, station: Points, rng: np.random.Generator) -> Bfms:
     h: Matrices = np.sum([frequency_response(rays, scene.tones, *arrays) for rays in paths], axis=0)
     loss = np.where(station.real < 0, _THROUGH_WALL, 1)[:, None, None, None]
     noise = 10 ** (-scene.snr_db / 20) / _REFERENCE_DISTANCE * complex_normal(rng, *h.shape)
-    return bfm_from_csi(loss * h + noise, scene.streams)
+    return loss * h + noise
 
 
 def _walks(people: int, frames: int, rng: np.random.Generator) -> Points:

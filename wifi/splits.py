@@ -7,11 +7,12 @@ import numpy as np
 from fpnet.base.errors import FpnetError
 from fpnet.wifi.bfm import Indices
 from fpnet.wifi.dataset import Dataset
+from fpnet.wifi.wording import shortened
 
 _NEEDS = {
-    "recording": "a zone with five or more recordings; try --split time",
-    "time": "a recording of ten or more frames",
-    "random": "a zone with ten or more frames",
+    "recording": "five or more recordings; try --split time",
+    "time": "a recording of ten or more frames; try --split random",
+    "random": "ten or more frames",
 }
 SPLITS = tuple(_NEEDS)
 _PARTS = ("training", "validation", "test")
@@ -55,7 +56,11 @@ def split(dataset: Dataset, kind: str, seed: int) -> Split:
     indices = [np.flatnonzero(part == number) for number in range(len(_PARTS))]
     for name, frames in zip(_PARTS, indices, strict=True):
         if not len(frames):
-            raise FpnetError(f"the {kind} split leaves no {name} frames: it needs {_NEEDS[kind]}")
+            raise FpnetError(f"the {kind} split leaves no {name} frames: a zone needs {_NEEDS[kind]}")
+    if untested := np.setdiff1d(dataset.zone, dataset.zone[indices[_TEST]]).tolist():
+        names = ", ".join(shortened([f"'{dataset.zones[zone]}'" for zone in untested], 3))
+        cause = f"leaves no test frames in {names}, so accuracy would omit them"
+        raise FpnetError(f"the {kind} split {cause}: every zone needs {_NEEDS[kind]}")
     return Split(*indices)
 
 

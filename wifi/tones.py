@@ -47,6 +47,11 @@ def tone_plan(standard: str, mhz: int) -> tuple[Indices, Indices] | None:
     return occupied, data
 
 
+def plan_name(standard: str, step: int = 1) -> str:
+    """For `Channel.plan`: the data tones of a standard, or every `step`-th of them."""
+    return f"{standard} data tones" + (f", one in {step}" if step > 1 else "")
+
+
 @cache
 def he_report_tones(mhz: int, grouping: int, first_unit: int, last_unit: int) -> int:
     """How many tones an HE report holds for a run of 26-tone resource units; 0 if there is no such run.

@@ -45,7 +45,7 @@ def test_null_tones_and_zero_padding_are_removed(read):
 @pytest.mark.parametrize(
     ("arrays", "cause"),
     [
-        ({"csi": np.where(np.arange(5)[:, None, None, None] == 3, np.nan, CSI)}, "NaN.*frame 3"),
+        ({"csi": np.nan * CSI}, "NaN or infinite on every tone"),
         ({"csi": CSI.real}, "float64 values, not complex"),
         ({"csi": CSI[:0]}, "empty"),
         ({"csi": 0 * CSI}, "all zeros"),

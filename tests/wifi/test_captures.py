@@ -1,4 +1,4 @@
-import gzip
+import bz2
 import re
 
 import numpy as np
@@ -46,13 +46,13 @@ def test_the_run_decides_the_streams(read):
     [
         (b"", {}, "the file is empty"),
         (b"some words\n" * 99, {}, "not a capture"),
-        (gzip.compress(INTEL), {}, "archive; unpack it"),
+        (bz2.compress(INTEL), {}, "archive; unpack it"),
         (INTEL[:100], {}, "no usable frames.*1 cut short"),
         (w.intel_dat(CSI[:2, :, :1, :1]), {}, "single-antenna capture"),
         (w.intel_dat(CSI[:2, :, :, :1]), {"beamformer": "tx"}, "--beamformer tx names a side with a single"),
         (w.intel_dat(CSI[:2, :, :, :1]), {"streams": 2}, "2 streams are needed.*only 1"),
         (w.intel_dat(0 * CSI[:2]), {}, "no frame has signal"),
-        (INTEL, {"like": (52, 4, 1)}, "does not match the run: its BFMs are 28x3x1.*needs 52x4x1"),
+        (INTEL, {"like": (52, 4, 1)}, "does not match the run: it has BFMs of 28x3x1.*needs BFMs of 52x4x1"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

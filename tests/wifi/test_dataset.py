@@ -58,8 +58,11 @@ def test_mess_gives_the_clean_result_and_one_summary(folder, capsys):
         ({"会议室/bad.dat": b"some words"}, r"bad\.dat: not a capture"),
         ({"会议室/blob": bytes(range(256))}, "blob: not a capture"),
         ({"会议室/zero.dat": b""}, r"zero\.dat: the file is empty"),
-        ({"a/odd.dat": CSI[:, :, :2]}, r"odd\.dat: captures differ in shape.*28x2x1 here, but 28x3x1"),
-        ({"a/odd.dat": CSI.swapaxes(2, 3)}, r"odd\.dat: captures differ in which side.*--beamformer"),
+        ({"a/odd.dat": CSI[:, :, :2]}, r"odd\.dat: it has BFMs of 28x2x1.*most captures have BFMs of 28x3x1"),
+        (
+            {"a/odd.dat": CSI[:, ::-1].swapaxes(2, 3)},
+            r"odd\.dat: it has CSI of 2x3.*transmitter as beamformer.*--mix-channels",
+        ),
     ],
 )
 def test_a_bad_data_set_names_the_file_and_the_cause(folder, files, message):
@@ -71,7 +74,6 @@ def test_a_bad_data_set_names_the_file_and_the_cause(folder, files, message):
 
 def test_a_folder_that_is_no_data_set(folder):
     for name, cause in (
-        ("desk 1, left", "no zone folders"),
         ("会议室", "zones is 1"),
         ("gone", "No such file"),
     ):

@@ -8,6 +8,7 @@ from fpnet.base.errors import FpnetError
 from fpnet.wifi.captures import Selection, read_capture
 from fpnet.wifi.dataset import load_dataset, load_outside
 from fpnet.wifi.describe import describe
+from fpnet.wifi.readers.contents import Reading
 from fpnet.wifi.readers.formats import read_contents
 from fpnet.wifi.splits import default_split
 from fpnet.wifi.tones import tone_plan
@@ -16,11 +17,11 @@ from tests.wifi.checks import assert_standard, sgcs
 
 def matrices(path):
     """Every frame as the reader decodes it, in file order."""
-    contents = read_contents(path)
+    contents = read_contents(path, Reading())
     found = {
-        position: contents.decode(series, [item])[0]
+        row[0]: contents.decode(series, row[None, 1:])[0]
         for series, frames in contents.frames.items()
-        for position, item in frames
+        for row in frames.rows()
     }
     return [found[position] for position in sorted(found)]
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -20,11 +22,11 @@ def dataset_of(*zones):
     st.lists(st.lists(st.integers(1, 30), min_size=1, max_size=12), min_size=1, max_size=4),
     st.sampled_from(SPLITS),
 )
-def test_parts_cover_every_frame_once_and_every_zone_trains(zones, kind):
-    dataset = dataset_of([10] * 5, *zones)
+def test_parts_cover_every_frame_once_and_every_zone_trains_and_is_tested(zones, kind):
+    dataset = dataset_of(*([10, 1, 1, 1, 1, *zone] for zone in zones))
     parts = split(dataset, kind, 0)
     assert sorted([*parts.train, *parts.validation, *parts.test]) == list(range(len(dataset.v)))
-    assert set(dataset.zone[parts.train]) == set(dataset.zone)
+    assert set(dataset.zone[parts.train]) == set(dataset.zone[parts.test]) == set(dataset.zone)
 
 
 def test_recording_split_counts_within_each_zone():
@@ -61,3 +63,9 @@ def test_the_default_needs_five_recordings_in_every_zone():
 def test_an_impossible_split_says_what_it_needs(kind, message):
     with pytest.raises(FpnetError, match=message):
         split(dataset_of([2] * 4, [3]), kind, 0)
+
+
+@pytest.mark.parametrize(("kind", "short"), [("recording", [20] * 4), ("time", [9, 9]), ("random", [9])])
+def test_a_zone_without_test_frames_is_named(kind, short):
+    with pytest.raises(FpnetError, match=re.escape(f"no test frames in '{short}'")):
+        split(dataset_of([20] * 5, short), kind, 0)

@@ -2,17 +2,18 @@
 
 import re
 import struct
-from collections.abc import Sequence
 from functools import cache, partial
 
 import csiread
 import numpy as np
 
-from fpnet.wifi.bfm import Matrices
+from fpnet.wifi.bfm import Indices, Matrices
+from fpnet.wifi.readers.buffers import Buffer
 from fpnet.wifi.readers.contents import DAMAGED, Contents, Series
 from fpnet.wifi.readers.records import Framing, find_record, walk
 
 _TONES = 28  # the middle ones of 30, as in the paper
+_PLAN = "the Intel 5300's tones"
 _CSI, _MAC_FRAME = 0xBB, 0xC1
 _WIDE = 0x800  # in the rate flags
 # Record length (big-endian, so read as two bytes), code, Nrx, Ntx, antenna order, CSI length, rate flags
@@ -23,13 +24,13 @@ def is_intel(head: bytes) -> bool:
     return find_record(head, _FRAMING) < len(head)
 
 
-def read_intel(data: bytes) -> Contents:
+def read_intel(data: Buffer) -> Contents:
     contents = Contents("Intel 5300", partial(decode_intel, data))
     starts = (start for start, _ in walk(data, _FRAMING, contents.left_out) if data[start + 2] == _CSI)
     for count, start in enumerate(starts):
         *_, receive, transmit, order, _, rate = _HEADER.unpack_from(data, start)
         if series := _series(receive, transmit, order, rate & _WIDE):
-            contents.frames[series].append((count, start))
+            contents.frames[series].add(count, start)
         else:
             contents.left_out[DAMAGED] += 1
     return contents
@@ -46,7 +47,7 @@ def intel_record(csi: bytes, receive: int, order: int, mhz: int) -> tuple[Series
     return (series, record) if series else None
 
 
-def _length(data: bytes, start: int) -> int:
+def _length(data: Buffer, start: int) -> int:
     high, low, code, receive, transmit, _, csi_bytes, _ = _HEADER.unpack_from(data, start)
     length = 2 + (high << 8 | low)
     if code == _MAC_FRAME:
@@ -68,11 +69,12 @@ def _series(receive: int, transmit: int, order: int, wide: int) -> Series | None
     antennas = _antennas(receive, order)
     if len(antennas) != receive:
         return None
-    ports = "".join("ABC"[antenna] for antenna in antennas)
-    return Series((_TONES, receive, transmit), f"{40 if wide else 20} MHz, ports {ports}")
+    mhz, ports = 40 if wide else 20, "ports " + "".join("ABC"[antenna] for antenna in antennas)
+    return Series((_TONES, receive, transmit), f"{mhz} MHz, {ports}", mhz=mhz, plan=_PLAN, ports=ports)
 
 
-def decode_intel(data: bytes, series: Series, starts: Sequence[int]) -> Matrices:
+def decode_intel(data: Buffer, series: Series, rows: Indices) -> Matrices:
+    starts = rows[:, 0].tolist()
     _, receive, transmit = series.shape
     length = _length(data, starts[0])
     reader = csiread.Intel(None, nrxnum=3, ntxnum=transmit, if_report=False)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from fpnet.wifi.angles import MULTI_USER, SINGLE_USER, Codebook, angle_widths
-from fpnet.wifi.readers.contents import Shape
-from fpnet.wifi.tones import VHT_REPORT_TONES, he_report_tones
+from fpnet.wifi.channel import Shape
+from fpnet.wifi.tones import VHT_REPORT_TONES, he_report_tones, plan_name
 
 VHT_REPORT, HE_REPORT = b"\x15\x00", b"\x1e\x00"  # category and action
 _HE_CQI = 2  # a feedback type
@@ -16,6 +16,8 @@ class Control:
 
     shape: Shape  # (tones, Nr, Nc)
     layout: str
+    mhz: int
+    plan: str
     codebook: Codebook
     tail_bytes: int  # the per-tone SNRs of a multi-user report
     token: int
@@ -50,18 +52,19 @@ def parse_segment(body: bytes) -> Segment | str:
     if he:
         grouping, fine, feedback, token = 16 if bits(8) else 4, bits(9), bits(10, 2), bits(30, 6)
         tones = snr_tones = he_report_tones(mhz, grouping, bits(16, 7), bits(23, 7))
-        layout = f"HE {mhz} MHz, grouping {grouping}, RU {bits(16, 7)}-{bits(23, 7)}"
+        chosen = f"grouping {grouping}, RU {bits(16, 7)}-{bits(23, 7)}"
+        layout, plan = f"HE {mhz} MHz, {chosen}", f"HE tones at {chosen}"
     else:
         step, fine, feedback, token = bits(8, 2), bits(10), bits(11), bits(18, 6)
         tones, snr_tones = VHT_REPORT_TONES[mhz][step : step + 2] if step < 3 else (0, 0)
         layout = f"VHT {mhz} MHz, grouping {1 << step}"
+        plan = f"VHT tones at grouping {1 << step}" if step else plan_name("VHT")
     if not tones or rows < max(columns, 2) or feedback > 1:
         return "reports with an invalid MIMO Control field"
     codebook = (MULTI_USER if feedback else SINGLE_USER)[fine]
     tail_bytes = _bytes(4 * snr_tones * columns) if feedback else 0
-    return Segment(
-        Control((tones, rows, columns), layout, codebook, tail_bytes, token), first, remaining, body[end:]
-    )
+    control = Control((tones, rows, columns), layout, mhz, plan, codebook, tail_bytes, token)
+    return Segment(control, first, remaining, body[end:])
 
 
 def _bytes(bits: int) -> int:

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fpnet.wifi.readers.pcap import Packet
 
@@ -22,16 +23,25 @@ class ActionFrame:
     sequence: bytes
     retry: bool
     body: bytes  # from the category on, without an FCS that was announced or that checks out
+    body_start: int  # in the file
+    carrier_mhz: int  # 0 if the radio header does not say
     rejected: bool  # by the radio, for its FCS
     fcs_ok: bool | None  # None if there is none, as far as the frame tells
+
+
+class _Radio(NamedTuple):
+    length: int  # of the header
+    has_fcs: bool = False
+    rejected: bool = False  # for its FCS
+    carrier_mhz: int = 0
 
 
 def action_frame(packet: Packet) -> ActionFrame | None:
     """The unencrypted action frame in a packet, if that is what it holds."""
     if packet.link not in MONITOR_LINKS:
         return None
-    length, has_fcs, rejected = _radio_header(packet.link, packet.data)
-    frame = packet.data[length:]
+    radio = _radio_header(packet.link, packet.data)
+    frame, has_fcs = packet.data[radio.length :], radio.has_fcs
     if len(frame) <= _MAC_HEADER or frame[0] not in (_ACTION, _ACTION_NO_ACK) or frame[1] & _PROTECTED:
         return None
     fcs_ok: bool | None = None
@@ -46,33 +56,37 @@ def action_frame(packet: Packet) -> ActionFrame | None:
         sequence=frame[22:24],
         retry=bool(frame[1] & _RETRY),
         body=frame[first : -FCS_BYTES if has_fcs else None],
-        rejected=rejected,
+        body_start=packet.start + radio.length + first,
+        carrier_mhz=radio.carrier_mhz,
+        rejected=radio.rejected,
         fcs_ok=fcs_ok,
     )
 
 
-def _radio_header(link: int, data: bytes) -> tuple[int, bool, bool]:
-    """Its length, whether it announces an FCS, and whether it says that the FCS failed."""
+def _radio_header(link: int, data: bytes) -> _Radio:
     if link == _RADIOTAP:
-        flags = _radiotap_flags(data)
-        return _little(data[2:4]), bool(flags & 0x10), bool(flags & 0x40)
+        return _radiotap(data)
     if link == _PPI:
-        common_field_first = data[8:10] == b"\x02\x00"
-        flags = _little(data[20:22]) if common_field_first else 0
-        return _little(data[2:4]), bool(flags & 0x01), bool(flags & 0x04)
+        common = data[12:32] if data[8:10] == b"\x02\x00" else b""  # the 802.11-Common field, if it is first
+        flags = _little(common[8:10])
+        return _Radio(_little(data[2:4]), bool(flags & 0x01), bool(flags & 0x04), _little(common[12:14]))
     if link in (_PRISM, _AVS):  # the length is small, and in the byte order of the capturing host
-        return min(_little(data[4:8]), int.from_bytes(data[4:8], "big")), False, False
-    return 0, False, False
+        return _Radio(min(_little(data[4:8]), int.from_bytes(data[4:8], "big")))
+    return _Radio(0)
 
 
-def _radiotap_flags(data: bytes) -> int:
-    """The Flags field follows the chain of presence words and, if there is one, an aligned 8-byte timer."""
+def _radiotap(data: bytes) -> _Radio:
+    """The chain of presence words is followed by those of timer, flags, rate and channel that it names."""
     present, offset = _little(data[4:8]), 8
     while _little(data[offset - 4 : offset]) >> 31:
         offset += 4
-    if present & 1:
-        offset += -offset % 8 + 8
-    return _little(data[offset : offset + 1]) if present & 2 else 0
+    fields = [0, 0, 0, 0]
+    for bit, size in enumerate((8, 1, 1, 2)):  # each is aligned to its size
+        if present >> bit & 1:
+            offset += -offset % size + size
+            fields[bit] = _little(data[offset - size : offset])
+    _, flags, _, carrier_mhz = fields
+    return _Radio(_little(data[2:4]), bool(flags & 0x10), bool(flags & 0x40), carrier_mhz)
 
 
 def _little(field: bytes) -> int:

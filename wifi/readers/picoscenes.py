@@ -7,38 +7,34 @@ opened here. The CSI of the Intel 5300 and the QCA9300 still goes through csirea
 import math
 import re
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from fpnet.wifi.bfm import Indices, Matrices
-from fpnet.wifi.limits import LIMITS
-from fpnet.wifi.readers.atheros import atheros_csi_fits, decode_atheros
-from fpnet.wifi.readers.contents import DAMAGED, Contents, Series, sender_of
+from fpnet.wifi.readers.atheros import atheros_csi_fits, atheros_series, decode_atheros
+from fpnet.wifi.readers.ax200 import ax200_csi, ax200_layout, thinning
+from fpnet.wifi.readers.buffers import Buffer
+from fpnet.wifi.readers.contents import DAMAGED, Contents, Series, band_of, sender_of
 from fpnet.wifi.readers.intel import decode_intel, intel_record
 from fpnet.wifi.readers.records import Framing, walk
-from fpnet.wifi.tones import tone_plan
 
 _MAGIC = b"\x15\x03\x15\x20"
 _FRAME = struct.Struct("<I4sHB")  # length of what follows this field, magic, version, segments
 _SEGMENT = struct.Struct("<IB")  # length of what follows this field, length of the name
 # The fields of `_Header`, by the version of the CSI segment
 _HEADERS = {
-    1: struct.Struct("<HbH20xHBBBBI"),
-    2: struct.Struct("<HbH20xHBBBB2xI"),
-    3: struct.Struct("<HbH20xHBBB2xB2xI"),
-    4: struct.Struct("<HxbH20xHBBB2xB2xI"),
-    **dict.fromkeys((5, 6, 7), struct.Struct("<HxbH29xHBBB2xB2xI")),
+    1: struct.Struct("<HbHQ12xHBBBBI"),
+    2: struct.Struct("<HbHQ12xHBBBB2xI"),
+    3: struct.Struct("<HbHQ12xHBBB2xB2xI"),
+    4: struct.Struct("<HxbHQ12xHBBB2xB2xI"),
+    **dict.fromkeys((5, 6, 7), struct.Struct("<HxbHQ21xHBBB2xB2xI")),
 }
 _STANDARDS = {0: "legacy", 1: "VHT", 2: "VHT", 3: "HE", 4: "HE"}  # tone plan, by packet format
 _QCA9300, _IWL5300, _AX200, _AX210, _USRP = 0x9300, 0x5300, 0x2000, 0x2100, 0x1234
-_FILLED_160 = {
-    498: 256,
-    2020: 1024,
-}  # some AX firmware pads the lower 80 MHz: its padded length, by the total
 _SDR_TYPES = {b"CD\x40": "<c16", b"CF\x20": "<c8"}
 
 _Decoder = Callable[[], Matrices]  # gives one frame's [tones, receive, transmit]
@@ -48,6 +44,7 @@ class _Header(NamedTuple):
     device: int
     packet_format: int
     mhz: int
+    carrier_hz: int
     tones: int
     streams: int
     receive: int
@@ -60,8 +57,8 @@ def is_picoscenes(head: bytes) -> bool:
     return head[4:8] == _MAGIC
 
 
-def read_picoscenes(data: bytes) -> Contents:
-    contents = Contents("PicoScenes", _decode)
+def read_picoscenes(data: Buffer) -> Contents:
+    contents = Contents("PicoScenes", partial(_decode, data))
     for position, (start, end) in enumerate(walk(data, _FRAMING, contents.left_out)):
         try:
             found = _frame(memoryview(data)[start:end])
@@ -70,12 +67,11 @@ def read_picoscenes(data: bytes) -> Contents:
         if isinstance(found, str):
             contents.left_out[found] += 1
         else:
-            series, decoder = found
-            contents.frames[series].append((position, decoder))
+            contents.frames[found[0]].add(position, start, end)
     return contents
 
 
-def _length(data: bytes, start: int) -> int:
+def _length(data: Buffer, start: int) -> int:
     length, magic, version, segments = _FRAME.unpack_from(data, start)
     # The magic also opens the payload of a PicoScenes packet, where the segment count falls on a zero.
     return 4 + length if magic == _MAGIC and version and segments and _FRAME.size <= length < 1 << 28 else 0
@@ -84,8 +80,13 @@ def _length(data: bytes, start: int) -> int:
 _FRAMING = Framing(_length, _FRAME.size, re.compile(re.escape(_MAGIC)), marker_at=4)
 
 
-def _decode(_: Series, decoders: Sequence[_Decoder]) -> Matrices:
-    return np.stack([decoder() for decoder in decoders])
+def _decode(data: Buffer, series: Series, rows: Indices) -> Matrices:
+    csi = []
+    for start, end in rows.tolist():
+        found = _frame(memoryview(data)[start:end])
+        assert not isinstance(found, str)
+        csi.append(found[1]())
+    return np.stack(csi)
 
 
 def _frame(frame: memoryview) -> tuple[Series, _Decoder] | str:
@@ -115,15 +116,21 @@ def _frame(frame: memoryview) -> tuple[Series, _Decoder] | str:
         return DAMAGED
     series, decoder = found
     mpdu = frame[start + 4 * counts_mpdus :]
-    return replace(series, station=sender_of(bytes(mpdu[:16]))), decoder
+    return _received(series, sender_of(bytes(mpdu[:16])), header.carrier_hz // 10**6), decoder
+
+
+@lru_cache
+def _received(series: Series, station: str | None, carrier_mhz: int) -> Series:
+    return replace(series, station=station, band=band_of(carrier_mhz))
 
 
 def _qca9300(header: _Header, buffer: memoryview) -> tuple[Series, _Decoder] | None:
     # Extra sounding streams show only in the length.
     transmit = len(buffer) * 8 // 20 // max(1, header.tones * header.receive)
-    series = Series((header.tones, header.receive, transmit), f"QCA9300, {header.mhz} MHz")
-    if not atheros_csi_fits(len(buffer), *series.shape):
+    shape = (header.tones, header.receive, transmit)
+    if not atheros_csi_fits(len(buffer), *shape):
         return None
+    series = replace(atheros_series(shape, 0, None), layout=f"QCA9300, {header.mhz} MHz")
     return series, lambda: decode_atheros(series, [bytes(buffer)])[0]
 
 
@@ -132,34 +139,17 @@ def _iwl5300(header: _Header, buffer: memoryview) -> tuple[Series, _Decoder] | N
     if found is None:
         return None
     series, record = found
-    return series, lambda: decode_intel(record, series, [0])[0]
+    return series, lambda: decode_intel(record, series, np.zeros((1, 1), np.int64))[0]
 
 
 def _ax200(header: _Header, buffer: memoryview) -> tuple[Series, _Decoder] | None:
-    """int16 [receive, transmit, tones, (imaginary, real)]."""
-    kept = _data_places(_STANDARDS.get(header.packet_format, ""), header.mhz, header.tones)
-    if kept is None or len(buffer) != 4 * header.tones * header.receive * header.streams:
+    """The imaginary parts come first."""
+    antennas = header.receive, header.streams
+    layout = ax200_layout(_STANDARDS.get(header.packet_format, ""), header.mhz, header.tones, *antennas)
+    if layout is None or len(buffer) != 4 * header.tones * math.prod(antennas):
         return None
-    pairs = np.frombuffer(buffer, "<i2").reshape(header.receive, header.streams, header.tones, 2)
-    series = Series((len(kept), header.receive, header.streams), f"AX200 or AX210, {header.mhz} MHz")
-    return series, lambda: np.moveaxis(pairs[:, :, kept] @ np.array([1j, 1]), -1, 0)
-
-
-@cache
-def _data_places(standard: str, mhz: int, tones: int) -> Indices | None:
-    """Where the data tones lie among those sent. These cards measure next to nothing on the pilots."""
-    plan = tone_plan(standard, mhz)
-    if plan is None:
-        return None
-    occupied, data = plan
-    places = np.searchsorted(occupied, data)
-    if tones == len(data):
-        places = np.arange(tones)
-    elif tones in _FILLED_160 and tones - _FILLED_160[tones] == len(occupied) // 2:
-        places[data > 0] += tones - len(occupied)
-    elif tones != len(occupied):
-        return None
-    return places[:: _thinning(len(places))]
+    pairs = np.frombuffer(buffer, "<i2").reshape(*antennas, header.tones, 2)
+    return layout.series, lambda: ax200_csi(pairs[..., ::-1], layout.places)
 
 
 def _usrp(header: _Header, buffer: memoryview) -> tuple[Series, _Decoder] | None:
@@ -174,15 +164,10 @@ def _usrp(header: _Header, buffer: memoryview) -> tuple[Series, _Decoder] | None
         return None
     values = np.frombuffer(buffer, dtype, offset=fields.size)
     matrix = values.reshape((*sizes, 1, 1, 1)[:4], order="C" if order == b"R" else "F")
-    csi = matrix[:: _thinning(len(matrix)), :, :, 0].swapaxes(1, 2)
+    csi = matrix[:: thinning(len(matrix)), :, :, 0].swapaxes(1, 2)
     if not (np.abs(csi) < np.finfo(np.float32).max).all():
         return None
-    return Series(csi.shape, f"SDR, {header.mhz} MHz"), lambda: csi
-
-
-def _thinning(tones: int) -> int:
-    """The step that brings a wide 802.11ax channel within the limit, as grouping does in a report."""
-    return math.ceil(tones / LIMITS["tones"][1])
+    return Series(csi.shape, f"SDR, {header.mhz} MHz", mhz=header.mhz), lambda: csi
 
 
 _DEVICES = {_QCA9300: _qca9300, _IWL5300: _iwl5300, _AX200: _ax200, _AX210: _ax200, _USRP: _usrp}

@@ -8,21 +8,25 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from fpnet.wifi.readers.buffers import CHUNK_BYTES, Buffer, release_pages
 from fpnet.wifi.readers.contents import CUT_SHORT, DAMAGED
 
 
 @dataclass(frozen=True)
 class Framing:
-    length: Callable[[bytes, int], int]  # of the record at an offset, in bytes; 0 if its header is not sound
+    length: Callable[[Buffer, int], int]  # of the record at an offset, in bytes; 0 if its header is not sound
     header_bytes: int  # how many bytes `length` may count on
     marker: re.Pattern[bytes]  # found in each record that holds CSI...
     marker_at: int  # ...this many bytes in
 
 
-def walk(data: bytes, framing: Framing, left_out: Counter[str], start: int = 0) -> Iterator[tuple[int, int]]:
+def walk(data: Buffer, framing: Framing, left_out: Counter[str], start: int = 0) -> Iterator[tuple[int, int]]:
     """Yield (start, end) of each whole record, and count the rest in `left_out`."""
-    length = _length(data, framing, start)
+    length, released = _length(data, framing, start), start
     while start < len(data):
+        if start - released > CHUNK_BYTES:
+            release_pages()
+            released = start
         end = start + length
         following = _length(data, framing, end)
         if length and (following or end == len(data)):
@@ -40,7 +44,7 @@ def walk(data: bytes, framing: Framing, left_out: Counter[str], start: int = 0) 
         length = _length(data, framing, start)
 
 
-def find_record(data: bytes, framing: Framing, start: int = 0) -> int:
+def find_record(data: Buffer, framing: Framing, start: int = 0) -> int:
     """The offset of the first sound CSI header from `start` on, or the length of `data`."""
     while match := framing.marker.search(data, start + framing.marker_at):
         start = match.start() - framing.marker_at
@@ -50,5 +54,5 @@ def find_record(data: bytes, framing: Framing, start: int = 0) -> int:
     return len(data)
 
 
-def _length(data: bytes, framing: Framing, start: int) -> int:
+def _length(data: Buffer, framing: Framing, start: int) -> int:
     return framing.length(data, start) if start + framing.header_bytes <= len(data) else 0

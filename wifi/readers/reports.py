@@ -1,22 +1,26 @@
 """802.11ac and 802.11ax compressed beamforming reports in a monitor-mode capture."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from fpnet.base.errors import FpnetError
 from fpnet.wifi import angles
-from fpnet.wifi.bfm import Matrices
-from fpnet.wifi.readers.contents import OTHER_TRAFFIC, Contents, Series, counts_text
+from fpnet.wifi.bfm import Indices, Matrices
+from fpnet.wifi.readers.buffers import Buffer
+from fpnet.wifi.readers.contents import OTHER_TRAFFIC, Contents, Series, band_of
 from fpnet.wifi.readers.mimo_control import HE_REPORT, VHT_REPORT, Segment, parse_segment
 from fpnet.wifi.readers.monitor import FCS_BYTES, MONITOR_LINKS, ActionFrame, action_frame
 from fpnet.wifi.readers.pcap import packets
+from fpnet.wifi.wording import counts_text
 
 _OTHER_REPORTS = {b"\x07\x06": "802.11n reports (not read)", b"\x24\x00": "802.11be reports (not read)"}
 _BAD_FCS = "with a bad checksum"
 _INCOMPLETE = "segments of incomplete reports"
+_CODEBOOKS = angles.SINGLE_USER + angles.MULTI_USER
 _PADDING = 8  # bytes tolerated after a report
 
 
@@ -27,31 +31,48 @@ class _Piece:
     segment: Segment
 
 
-def read_reports(data: bytes) -> Contents:
-    contents = Contents("802.11 beamforming reports", _decode, holds_bfms=True)
-    left_out = contents.left_out
-    sound = _without_retries(_checked(_pieces(data, left_out), left_out), left_out)
-    for pieces in _reassembled(sound, left_out):
-        frame, control = pieces[0].frame, pieces[0].segment.control
-        report = b"".join(piece.segment.payload for piece in pieces)
-        # Padding between segments would shift the angles, so there the length must be exact.
-        allowed = range(control.tail_bytes + _PADDING + 1) if len(pieces) == 1 else (0, control.tail_bytes)
-        if _surplus(report, pieces[0].segment) in allowed:
-            packed = report[control.shape[2] :][: control.angle_bytes]
-            series = Series(control.shape, control.layout, frame.sender, frame.addressee)
-            contents.frames[series].append((pieces[0].position, (control.codebook, packed)))
-        else:
-            left_out["reports whose length does not fit their shape"] += len(pieces)
+def read_reports(data: Buffer) -> Contents:
+    checksums: Counter[bool] = Counter()
+    contents = _read(data, checksums)
+    if checksums[False] > 1 and not checksums[True]:  # several fail and none holds: the capture is anonymised
+        contents = _read(data, None)
     if not contents.frames:
         link = next((packet.link for packet in packets(data, Counter())), MONITOR_LINKS[0])
         advice = "" if link in MONITOR_LINKS else f"; it was not captured in monitor mode (link type {link})"
-        found = counts_text(left_out) or "none"
+        found = counts_text(contents.left_out) or "none"
         raise FpnetError(f"no beamforming reports and no Nexmon CSI in this pcap (packets: {found}){advice}")
     return contents
 
 
-def _pieces(data: bytes, left_out: Counter[str]) -> list[_Piece]:
-    pieces = []
+def _read(data: Buffer, checksums: Counter[bool] | None) -> Contents:
+    """Each FCS that holds or fails is counted in `checksums`. Without it, none is checked."""
+    joined = bytearray()  # the segmented reports, at places that follow the file's own
+    contents = Contents("802.11 beamforming reports", partial(_decode, data, joined), holds_bfms=True)
+    left_out = contents.left_out
+    sound = _pieces(data, left_out)
+    if checksums is not None:
+        sound = _checked(sound, left_out, checksums)
+    for pieces in _reassembled(_without_retries(sound, left_out), left_out):
+        frame, control = pieces[0].frame, pieces[0].segment.control
+        report = b"".join(piece.segment.payload for piece in pieces)
+        # Padding between segments would shift the angles, so there the length must be exact.
+        allowed = range(control.tail_bytes + _PADDING + 1) if len(pieces) == 1 else (0, control.tail_bytes)
+        if _surplus(report, pieces[0].segment) not in allowed:
+            left_out["reports whose length does not fit their shape"] += len(pieces)
+            continue
+        if len(pieces) == 1:
+            start = frame.body_start + len(frame.body) - len(report)
+        else:
+            start = len(data) + len(joined)
+            joined += report
+        link, band = (frame.sender, frame.addressee), band_of(frame.carrier_mhz)
+        series = Series(control.shape, control.layout, *link, control.mhz, control.plan, band)
+        angles_start = start + control.shape[2]  # after the SNRs
+        contents.frames[series].add(pieces[0].position, _CODEBOOKS.index(control.codebook), angles_start)
+    return contents
+
+
+def _pieces(data: Buffer, left_out: Counter[str]) -> Iterator[_Piece]:
     for packet in packets(data, left_out):
         frame = action_frame(packet)
         if frame is None:
@@ -65,17 +86,17 @@ def _pieces(data: bytes, left_out: Counter[str]) -> list[_Piece]:
         elif isinstance(segment := parse_segment(frame.body), str):
             left_out[segment] += 1
         else:
-            pieces.append(_Piece(packet.position, frame, segment))
-    return pieces
+            yield _Piece(packet.position, frame, segment)
 
 
-def _checked(pieces: list[_Piece], left_out: Counter[str]) -> list[_Piece]:
-    """Drop the frames whose FCS fails, unless several do and none holds, as in an anonymised capture."""
-    sound = [piece for piece in pieces if not _fails_fcs(piece)]
-    if len(pieces) - len(sound) > 1 and not any(piece.frame.fcs_ok for piece in sound):
-        return pieces
-    left_out.update([_BAD_FCS] * (len(pieces) - len(sound)))
-    return sound
+def _checked(pieces: Iterable[_Piece], left_out: Counter[str], checksums: Counter[bool]) -> Iterator[_Piece]:
+    for piece in pieces:
+        if _fails_fcs(piece):
+            checksums[False] += 1
+            left_out[_BAD_FCS] += 1
+        else:
+            checksums[True] += bool(piece.frame.fcs_ok)
+            yield piece
 
 
 def _fails_fcs(piece: _Piece) -> bool:
@@ -132,12 +153,17 @@ def _continues(earlier: list[_Piece], segment: Segment) -> bool:
     return segment.control == head.control and segment.remaining in missing
 
 
-def _decode(series: Series, reports: Sequence[tuple[angles.Codebook, bytes]]) -> Matrices:
-    tones, rows, columns = series.shape
-    v = np.empty((len(reports), *series.shape), np.complex64)
-    for codebook in {codebook for codebook, _ in reports}:
-        chosen = [number for number, (used, _) in enumerate(reports) if used == codebook]
-        packed = np.array([np.frombuffer(reports[number][1], np.uint8) for number in chosen])
-        indices = angles.unpack(packed, tones, angles.angle_widths(rows, columns, codebook))
-        v[chosen] = angles.decode(indices, rows, columns, codebook)
+def _decode(data: Buffer, joined: bytearray, series: Series, rows: Indices) -> Matrices:
+    tones, antennas, columns = series.shape
+    v = np.empty((len(rows), *series.shape), np.complex64)
+    codebooks, starts = rows.T
+    for number in np.unique(codebooks):
+        codebook, chosen = _CODEBOOKS[number], codebooks == number
+        widths = angles.angle_widths(antennas, columns, codebook)
+        size = (tones * sum(widths) + 7) // 8
+        places = [
+            (data, at) if at < len(data) else (joined, at - len(data)) for at in starts[chosen].tolist()
+        ]
+        packed = np.array([np.frombuffer(source, np.uint8, size, at) for source, at in places])
+        v[chosen] = angles.decode(angles.unpack(packed, tones, widths), antennas, columns, codebook)
     return v
