@@ -1,5 +1,6 @@
 """Runs the integer references with ONNX Runtime. It needs neither torch nor FINN."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
@@ -32,10 +33,19 @@ def session(model: Path | bytes) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
+def open_reference(folder: Path) -> Callable[[NDArray[np.signedinteger]], Outputs]:
+    """A function that takes frames, as the STA's port does, through sta.onnx and ap.onnx of `folder`."""
+    sta, ap = session(folder / "sta.onnx"), session(folder / "ap.onnx")
+
+    def reference(frames: NDArray[np.signedinteger]) -> Outputs:
+        (code,) = _run(sta, frames)
+        return Outputs(code, *_run(ap, code))
+
+    return reference
+
+
 def run_reference(folder: Path, frames: NDArray[np.signedinteger]) -> Outputs:
-    """`frames`, as the STA's port takes them, through sta.onnx and ap.onnx of `folder`."""
-    (code,) = _run(session(folder / "sta.onnx"), frames)
-    return run_ap(folder, code)
+    return open_reference(folder)(frames)
 
 
 def run_ap(folder: Path, code: NDArray[np.int8]) -> Outputs:
