@@ -1,67 +1,97 @@
-"""Wraps each core for the board: AXI DMA streams and AXI4-Lite registers. docs/shell.md has the contract."""
+"""Wraps each core for a board: AXI DMA streams and AXI4-Lite registers. docs/shell.md has the contract."""
 
-import shutil
+from dataclasses import dataclass
 from pathlib import Path
 
-from fpnet.base.templates import render
+from fpnet.hls_export.folding.resources import Resources
 from fpnet.hw import driver
-from fpnet.hw.design import CORES, Core, Design
+from fpnet.hw.design import Core, Design
+from fpnet.hw.emit import RTL, copy_source, fill, write_source
 
-_HERE = Path(__file__).parent
-_MODULES = [
-    f"fpnet_shell_{name}.sv" for name in ("slice", "ingress", "egress", "meter", "stream", "registers")
-]
-
-
-def shell_top(core: Core) -> str:
-    return f"fpnet_shell_{core}"
+_PACKAGE = "fpnet_shell_pkg.sv"
+_MODULES = [f"fpnet_shell_{name}.sv" for name in ("ingress", "egress", "meter", "stream", "registers")]
+_DIVERTER = "fpnet_shell_diverter.sv"  # of a loadable core
+MODEL_MODULE = "fpnet_shell_model.sv"  # of a fixed one
+_FORMAT_1_MODULE = "fpnet_shell_slice.sv"
 
 
-def shell_sources(design: Design, core: Core) -> list[Path]:
-    """Every HDL file under `shell_top(core)`, in compile order."""
-    shell = [*_MODULES, f"{shell_top(core)}.v"]
-    return [*design.source_paths(core), *(design.folder / name for name in shell)]
+@dataclass(frozen=True)
+class Pin:
+    name: str
+    direction: str
+    bits: int
 
 
-def model_of(design: Design) -> driver.Model:
-    """What the driver must know of a design."""
-    cycles = {str(core): count for core, count in design.cycles.items()}
-    return driver.Model(
-        design.digest, design.tones, design.lanes, design.code_bytes, design.threshold, cycles
+def model_of(design: Design) -> driver.Model:  # SHIM
+    return design.model
+
+
+def shell_top(design: Design, core: str = "") -> str:
+    if isinstance(design, str):  # SHIM
+        return f"fpnet_shell_{design}"
+    return design.prefixed(f"fpnet_shell_{core}")
+
+
+def is_format_1(design: Design) -> bool:
+    """Whether a run of format 1 stored this shell. It has the same ports and registers, in other files."""
+    return (
+        not (design.folder / design.prefixed(_PACKAGE)).exists()
+        and (design.folder / _FORMAT_1_MODULE).exists()
     )
 
 
-def write_shell(design: Design, folder: Path) -> None:
-    for name in _MODULES:
-        shutil.copyfile(_HERE / "rtl" / name, folder / name)
-    word_bytes = model_of(design).word_bytes
-    for core in CORES:
-        sta = core == "sta"
-        text = render(
-            _HERE / "templates/shell_top.v.j2",
-            design=design,
-            core=core,
-            top=shell_top(core),
-            id=driver.IDS[core],
-            word_bytes=word_bytes,
-            in_beats=design.tones if sta else 1,
-            in_bytes=design.lanes if sta else design.code_bytes,
-            body_beats=0 if sta else design.tones,
-            tail_bytes=design.code_bytes if sta else driver.RESULT_BYTES,
-            register_ports=_register_ports(),
-            stream_ports=_stream_ports(word_bytes),
-        )
-        (folder / f"{shell_top(core)}.v").write_text(text, encoding="utf-8")
+def shell_area(model: driver.Model, core: str, loadable: bool) -> Resources:
+    """An estimate, fitted to Yosys's counts, of all that lies around a core's operators."""
+    frame_bytes, _ = model.frame_bytes(core)
+    _, tail = model.body_and_tail(core)
+    tail_bits = tail.bits if tail else 0
+    lut = 150 + 3 * model.word_bytes + 8 * min(model.word_bytes, model.lanes + 2) + tail_bits / 4
+    ff = 330 + 8 * frame_bytes / model.ports(core)[0].beats + 8 * model.word_bytes + tail_bits
+    return Resources(lut=lut + 200 * loadable, ff=ff + 220 * loadable)
 
 
-def _channel(prefix: str, inward: bool, **payload: int) -> list[tuple[str, str, int]]:
-    """An AXI channel's ports, as (name, direction, bits)."""
+def shell_sources(design: Design, core: str) -> list[Path]:
+    """Every HDL file under `shell_top`, in compile order."""
+    modules = [_PACKAGE, *_MODULES, _DIVERTER if design.loadable else MODEL_MODULE]
+    if is_format_1(design):
+        modules = [_FORMAT_1_MODULE, *_MODULES]
+    shell = [*map(design.prefixed, modules), f"{shell_top(design, core)}.v"]
+    return design.paths([*design.cores[core].sources, *shell])
+
+
+def write_shell(design: Design) -> None:
+    folder, prefix = design.folder, design.prefix
+    write_source(folder, prefix, _PACKAGE, fill("shell_pkg.sv", driver=driver))
+    for name in (*_MODULES, *([_DIVERTER] if design.loadable else [])):
+        copy_source(folder, prefix, RTL / name)
+    if not design.loadable:
+        write_source(folder, prefix, MODEL_MODULE, fill("shell_model.sv", design=design))
+    for core in design.cores.values():
+        write_source(folder, prefix, f"fpnet_shell_{core.name}.v", _top_level(design.model, core))
+
+
+def _top_level(model: driver.Model, core: Core) -> str:
+    body, tail = model.body_and_tail(core.name)
+    return fill(
+        "shell_top.v",
+        core=core,
+        id=driver.IDS[core.name],
+        word_bytes=model.word_bytes,
+        frame_words=model.frame_bytes(core.name)[0] // model.word_bytes,
+        body=body,
+        tail=tail,
+        register_pins=_register_pins(),
+        stream_pins=_stream_pins(model.word_bytes),
+    )
+
+
+def _channel(prefix: str, inward: bool, **payload: int) -> list[Pin]:
     along, against = ("input", "output") if inward else ("output", "input")
-    ports = [(prefix + name, along, bits) for name, bits in (payload | {"valid": 1}).items()]
-    return [*ports, (f"{prefix}ready", against, 1)]
+    pins = [Pin(prefix + name, along, bits) for name, bits in (payload | {"valid": 1}).items()]
+    return [*pins, Pin(f"{prefix}ready", against, 1)]
 
 
-def _register_ports() -> list[tuple[str, str, int]]:
+def _register_pins() -> list[Pin]:
     return [
         *_channel("s_axi_aw", True, addr=12),
         *_channel("s_axi_w", True, data=32, strb=4),
@@ -71,6 +101,6 @@ def _register_ports() -> list[tuple[str, str, int]]:
     ]
 
 
-def _stream_ports(word_bytes: int) -> list[tuple[str, str, int]]:
+def _stream_pins(word_bytes: int) -> list[Pin]:
     payload = {"data": 8 * word_bytes, "keep": word_bytes, "last": 1}
     return [*_channel("s_axis_t", True, **payload), *_channel("m_axis_t", False, **payload)]

@@ -1,107 +1,196 @@
 """Stitching: the folded operators become two top-level modules, in a folder with every file they need."""
 
 import hashlib
-import shutil
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+
+# SHIM
+from dataclasses import asdict, dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from fpnet.base.templates import render
+import onnx
+
+from fpnet.hls_export.family import FAMILIES
 from fpnet.hls_export.folding.dataflow import Dataflow
 from fpnet.hls_export.folding.resources import Resources
 from fpnet.hls_export.lowering import lower
-from fpnet.hls_export.ops.node import Stream
-from fpnet.hls_export.passes.taps import Tap, taps
+from fpnet.hls_export.passes.taps import taps
+from fpnet.hls_export.request import Request, Sizing
+from fpnet.hw import driver
 from fpnet.hw.boards import Board
-from fpnet.hw.design import CLOCK_MHZ, CORES, PORTS, Core, Design
-from fpnet.hw.shell import write_shell
-
-_TEMPLATE = Path(__file__).parent / "templates/core.sv.j2"
-_TITLES = {
-    "sta": "the station's encoder",
-    "ap": "the access point's decoder, positioning and anomaly detection",
-}
+from fpnet.hw.design import CORES, DEFAULT_PREFIX, Core, Design, Instance, Tap, check_prefix, prefixed
+from fpnet.hw.driver.ports import Port
+from fpnet.hw.emit import RTL, copy_source, fill, write_source
+from fpnet.hw.shell import shell_area, write_shell
+from fpnet.hw.stamp import header_file, weights_of, write_weights
 
 
-@dataclass(frozen=True)
-class _Port:
-    name: str
-    stream: Stream
-    width: int
-    fields: list[tuple[int, int, int]]  # of the codeword: lane, lowest bit, bits
-    padding: int
+@dataclass
+class Lowered:
+    model: Any
+    flow: Dataflow
+    cycles: int
+    interval: int
+    resources: Resources
+    table_image: bytes = b""
 
 
-def compile_cores(exported: Path, code_bits: list[int], threshold: int, board: Board, folder: Path) -> Design:
-    """Write the RTL of the graphs in `exported`, cores and board shell, to `folder`."""
-    models = lower(exported, Resources(**board.budget), board.name)
-    flows = {core: Dataflow.of(models[core]) for core in CORES}
-    sources, memories = {}, {}
-    for core, flow in flows.items():
-        library = dict.fromkeys(
-            path for operator in flow.operators for path in operator.get_rtl_file_list(True)
+def _lower(exported: Path, asked: dict[str, Request]) -> dict[str, Lowered]:
+    found = {}
+    for name, model in lower(exported, asked["ap"].budget, asked["ap"].board).items():
+        flow = Dataflow.of(model)
+        area = sum((operator.resources() for operator in flow.operators), asked[name].shell)
+        found[name] = Lowered(model, flow, flow.latency(), flow.interval(), area)
+    return found
+
+
+def _role(operator: Any) -> str:
+    carrier = operator.name in ("bfm_fork", "code_fork", "result")
+    return str(getattr(operator, "role", "streams" if carrier else operator.name.partition("_")[0]))
+
+
+# END SHIM
+
+_LOADER = [RTL / "fpnet_frame_gate.sv", RTL / "fpnet_loader.sv"]
+_TITLES = {"sta": "the station's encoder", "ap": "the access point's decoder"}
+
+
+def requests(exported: Path, code_bits: Sequence[int], board: Board, sizing: Sizing) -> dict[str, Request]:
+    """What the compiler is asked for each core, with room left for its shell."""
+    shapes, available = _shapes(exported, code_bits), Resources(**board.budget)
+    return {
+        core: sizing.request(
+            core, board.name, FAMILIES[board.family], available, shell_area(shapes, core, sizing.loadable)
         )
-        for path in library:
-            shutil.copyfile(path, folder / path.name)
-        sources[core] = [*(path.name for path in library), f"fpnet_{core}.sv"]
-        earlier = set(folder.glob("*.mem"))
-        for operator in flow.operators:
-            operator.set_nodeattr("code_gen_dir_ipgen", str(folder))
-            operator.code_generation_ipgen(models[core], board.part, 1000 / CLOCK_MHZ)
-        memories[core] = sorted(path.name for path in set(folder.glob("*.mem")) - earlier)
+        for core in CORES
+    }
 
-    bfm = flows["sta"].streams[flows["sta"].port]
-    digests = [hashlib.sha256((exported / f"{core}.onnx").read_bytes()).hexdigest()[:8] for core in CORES]
+
+def compile_cores(
+    exported: Path,
+    code_bits: Sequence[int],
+    threshold: int,
+    board: Board,
+    folder: Path,
+    sizing: Sizing | None = None,
+    prefix: str = DEFAULT_PREFIX,
+) -> Design:
+    """Write the RTL of the graphs in `exported`, cores and board shell, to `folder`."""
+    check_prefix(prefix)
+    sizing, shapes = sizing or Sizing(board.clock_mhz, board.deadline or ""), _shapes(exported, code_bits)
+    lowered = _lower(exported, requests(exported, code_bits, board, sizing))
+    cores = {name: _core(name, shapes.ports(name), lowered[name], code_bits, prefix) for name in CORES}
+    digest = "".join(_digest((exported / f"{name}.onnx").read_bytes()) for name in CORES)
     design = Design(
-        folder,
-        tones=bfm.beats,
-        lanes=bfm.lanes,
-        code_bits=code_bits,
-        threshold=threshold,
-        digest="".join(digests),
-        target=board.name,
-        sources=sources,
-        memories=memories,
-        cycles={core: flow.latency() for core, flow in flows.items()},
-        interval=max(flow.interval() for flow in flows.values()),
-        operators={core: _wiring(flow) for core, flow in flows.items()},
-        taps={core: [_tap(tap, flow) for tap in taps(models[core])] for core, flow in flows.items()},
+        folder, cores, list(code_bits), threshold, digest, digest, board, sizing.clock_mhz, prefix
     )
-    for core, flow in flows.items():
-        (folder / f"fpnet_{core}.sv").write_text(_top_level(design, core, flow))
+    for name, core in cores.items():
+        _write_core(design, core, lowered[name])
+    write_shell(design)
     design.save()
-    write_shell(design, folder)
     return design
 
 
-def _wiring(flow: Dataflow) -> dict[str, list[list[str]]]:
-    return {op.name: [i, o] for op, i, o in zip(flow.operators, flow.inputs, flow.outputs, strict=True)}
-
-
-def _tap(tap: Tap, flow: Dataflow) -> dict[str, Any]:
-    layout = {key: getattr(flow.streams[tap.stream], key) for key in ("beats", "lanes", "bits", "signed")}
-    return asdict(tap) | layout | {"turns": flow.uses[tap.stream]}
-
-
-def _top_level(design: Design, core: Core, flow: Dataflow) -> str:
-    ports = []
-    for name, inner in zip(PORTS[core], (flow.port, *flow.results), strict=True):
-        stream = flow.streams[inner]
-        if name.endswith("code"):
-            bits, width = design.code_bits, 8 * design.code_bytes
-            fields = list(zip(range(len(bits)), accumulate([0, *bits]), bits, strict=False))
-            ports.append(_Port(name, stream, width, fields, width - sum(bits)))
-        else:
-            ports.append(_Port(name, stream, stream.width, [], 0))
-    instances = [operator.code_gen_dict["instance"] for operator in flow.operators]
-    streams = flow.streams.values()
-    return render(
-        _TEMPLATE,
-        core=core,
-        title=_TITLES[core],
-        design=design,
-        ports=ports,
-        streams=streams,
-        instances=instances,
+def _shapes(exported: Path, code_bits: Sequence[int]) -> driver.Model:
+    """The ports follow from the references' inputs and outputs."""
+    sta, ap = (onnx.load(exported / f"{core}.onnx").graph for core in CORES)
+    source, bfm = sta.input[0].type.tensor_type, ap.output[0].type.tensor_type
+    _, tones, lanes = (axis.dim_value for axis in bfm.shape.dim)
+    csi_lanes = source.shape.dim[-1].dim_value if source.elem_type == onnx.TensorProto.INT16 else 0
+    code_bytes = -(-sum(code_bits) // 8)
+    return driver.Model(
+        "", tones, lanes, code_bytes, 0, {}, csi_lanes=csi_lanes, has_result=len(ap.output) > 1
     )
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:8]
+
+
+def _library(lowered: Lowered) -> list[Path]:
+    used = (path for operator in lowered.flow.operators for path in operator.get_rtl_file_list(True))
+    return [*dict.fromkeys(used), *(_LOADER if lowered.table_image else [])]
+
+
+def _core(
+    name: str, ports: tuple[Port, ...], lowered: Lowered, code_bits: Sequence[int], prefix: str
+) -> Core:
+    flow = lowered.flow
+    sources = [*(path.name for path in _library(lowered)), f"fpnet_{name}.sv"]
+    memories = [file for operator in flow.operators for file in operator.memories()]
+    wiring = zip(flow.operators, flow.inputs, flow.outputs, strict=True)
+    core = Core(
+        name,
+        prefixed(f"fpnet_{name}", prefix),
+        ports,
+        [prefixed(file, prefix) for file in sources],
+        [prefixed(file, prefix) for file in sorted(memories)],
+        lowered.cycles,
+        lowered.interval,
+        asdict(lowered.resources),
+        {operator.name: Instance(_role(operator), ins, outs) for operator, ins, outs in wiring},
+        _taps(lowered),
+    )
+    if not lowered.table_image:
+        return core
+    # Not the files' text: an fpnet that only rewords a comment must still serve old bitstreams.
+    logic = [(op.name, op.module, op.parameters(), list(op.onnx_node.input)) for op in flow.operators]
+    architecture = _digest(repr((logic, list(code_bits), len(lowered.table_image))).encode())
+    return replace(
+        core, architecture=architecture, memories=[*core.memories, prefixed(header_file(name), prefix)]
+    )
+
+
+def _taps(lowered: Lowered) -> list[Tap]:
+    found = []
+    for tap in taps(lowered.model):
+        layer, tensor, name, use = vars(tap).values()
+        stream = lowered.flow.streams[name]
+        layout = stream.beats, stream.lanes, stream.bits, stream.signed
+        found.append(Tap(layer, tensor, name, *layout, use, lowered.flow.uses[name]))
+    return found
+
+
+def _write_core(design: Design, core: Core, lowered: Lowered) -> None:
+    flow, folder, tables = lowered.flow, design.folder, lowered.table_image
+    for path in _library(lowered):
+        copy_source(folder, design.prefix, path)
+    for operator in flow.operators:
+        operator.set_nodeattr("code_gen_dir_ipgen", str(folder))
+        operator.code_generation_ipgen(lowered.model, design.board.part, 1000 / design.clock_mhz)
+    for path in folder.glob("fpnet_*.mem"):
+        if design.prefixed(path.name) in core.memories:
+            path.rename(folder / design.prefixed(path.name))
+    if tables:
+        write_weights(design, core, tables)
+
+    inner = zip(core.ports, (flow.port, *flow.results), strict=True)
+    text = fill(
+        "core.sv",
+        design=design,
+        core=core,
+        title=_TITLES[core.name] + ", positioning and anomaly detection" * core.has_result,
+        meanings=_meanings(design),
+        streams=flow.streams.values(),
+        inner={port.name: flow.streams[name] for port, name in inner},
+        fields=list(zip(accumulate([0, *design.code_bits]), design.code_bits, strict=False)),
+        instances=[operator.code_gen_dict["instance"] for operator in flow.operators],
+        signature=weights_of(design, core, tables).signature() if tables else b"",
+        table_bytes=len(tables),
+        address_bits=max(6, (len(tables) - 1).bit_length()),
+    )
+    write_source(folder, design.prefix, f"fpnet_{core.name}.sv", text)
+
+
+def _meanings(design: Design) -> dict[str, str]:
+    """Of each payload, for the top level's header."""
+    tones = f"{design.tones} beats a frame, a tone each, lane 0 lowest"
+    bfm = f"{tones}: {design.lanes} signed bytes, [antenna, stream, (real, imaginary)]."
+    return {
+        "bfm_in": bfm,
+        "csi_in": f"{tones}: {design.source.lanes} int16, [receiver, antenna, (real, imaginary)].",
+        "code": f"One beat a frame: {len(design.code_bits)} signed fields, {sum(design.code_bits)} bits.",
+        "bfm_out": bfm,
+        "result": "One beat a frame: [31:0] score, [47:32] zone, [48] score > threshold.",
+    }

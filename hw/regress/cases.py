@@ -1,129 +1,23 @@
-"""The long regression: its cases, and what is left behind when one fails."""
+"""The cases of the long regression. docs/verification.md lists them."""
 
-import time
-import zlib
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
-from itertools import islice
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fpnet.base.errors import FpnetError
-from fpnet.hls_export.frontend.runtime import run_ap, run_reference
-from fpnet.hw.design import Core, Design, Frames
+from fpnet.hls_export.frontend.runtime import run_ap
+from fpnet.hw import driver
+from fpnet.hw.design import Frames
+from fpnet.hw.regress import loading
+from fpnet.hw.regress.case import Case, Recipe, Subject
 from fpnet.hw.regress.corners import corners
-from fpnet.hw.regress.diagnosis import first_difference, write_waveform
-from fpnet.hw.sim import core_sim, shell_sim
-from fpnet.hw.sim.compare import expected_frames, mismatches, wrong_frames
+from fpnet.hw.sim import shell_sim
+from fpnet.hw.sim.shell_sim import SimulatedBoard
 
-Inputs = NDArray[np.int8]
-
-_MISMATCHES_SHOWN = 5
 _POWER_UPS = 4
 _SHELL_FRAMES = 8
 _GOLDEN_FRAMES = 256  # real and random, beside the STA's corners
-
-
-@dataclass(frozen=True)
-class Subject:
-    design: Design
-    exported: Path  # holds the references
-    real: Inputs  # BFMs
-    frames: int  # of the real, random and back-to-back cases together
-    cache: Path
-    waveforms: Path
-    golden: tuple[Frames, int] | None = None  # saved vectors, and their threshold
-
-
-@dataclass
-class Case:
-    """One case on one core. The AP is fed codewords directly, so it also meets those that no STA sends."""
-
-    name: str
-    core: Core
-    subject: Subject
-    seed: int
-    frames: int = 0  # checked so far
-    reached: dict[str, str] = field(default_factory=dict)
-    failure: str | None = None
-    seconds: float = 0
-
-    def __post_init__(self) -> None:
-        self.chance = np.random.default_rng([self.seed, zlib.crc32(self.name.encode())])
-        self.waveform = self.subject.waveforms / f"{self.core}-{self.name}.vcd"
-
-    def run(self, on_progress: Callable[[int], None] = lambda frames: None) -> "Case":
-        self.on_progress, started = on_progress, time.monotonic()
-        self.waveform.unlink(missing_ok=True)
-        try:
-            CASES[self.name](self)
-        except FpnetError as error:
-            self.failure = str(error)
-        self.seconds = time.monotonic() - started
-        return self
-
-    @property
-    def limits(self) -> NDArray[np.int64]:
-        """Each value of a frame runs from -limit to limit - 1."""
-        design = self.subject.design
-        if self.core == "sta":
-            return np.full((design.tones, design.lanes), 128)
-        return 2 ** (np.array(design.code_bits) - 1)
-
-    def share(self, fraction: float) -> int:
-        return max(16, round(self.subject.frames * fraction))
-
-    def real(self, count: int) -> Inputs:
-        real = self.subject.real
-        bfm = real[np.resize(self.chance.permutation(len(real)), count)]
-        return bfm if self.core == "sta" else run_reference(self.subject.exported, bfm).code
-
-    def random(self, count: int) -> Inputs:
-        return self.chance.integers(-self.limits, self.limits, (count, *self.limits.shape), np.int8)
-
-    def mixed(self, count: int) -> Inputs:
-        return self.chance.permutation(
-            np.concatenate([self.real(count // 2), self.random(count - count // 2)])
-        )
-
-    def expected(self, inputs: Inputs, design: Design) -> Frames:
-        if self.core == "sta":
-            return expected_frames(design, inputs, run_reference(self.subject.exported, inputs))
-        blank = design.blank_frames(len(inputs))
-        return expected_frames(design, blank.bfm_in, run_ap(self.subject.exported, inputs))
-
-    def check(self, inputs: Inputs, threshold: int | None = None, **traffic: Any) -> None:
-        design = self.subject.design
-        design = design if threshold is None else replace(design, threshold=threshold)
-        self.check_frames(design, self.expected(inputs, design), **traffic)
-
-    def check_frames(self, design: Design, expected: Frames, **traffic: Any) -> None:
-        core, subject, seed = self.core, self.subject, int(self.chance.integers(2**30))
-        job = core_sim.make_job(design, core, expected, **traffic)
-        before = self.frames
-        record = core_sim.run_job(
-            design, core, job, subject.cache, seed, lambda n: self.on_progress(before + n)
-        )
-        try:
-            actual = core_sim.with_outputs(expected, core, job, record)
-            lines = list(islice(mismatches(design, expected, actual), _MISMATCHES_SHOWN))
-            wrong = wrong_frames(expected, actual)
-        except FpnetError as error:
-            lines, wrong = [str(error)], [min(len(record.ends), len(job.frames) - 1)]
-        if not lines:
-            self.frames += len(job.frames)
-            return
-        # The same seed gives the same power-up state and stalls, so the frame fails again while it is traced.
-        trace = core_sim.run_job(design, core, replace(job, traced=wrong[0]), subject.cache, seed).trace
-        assert trace
-        inputs = expected.bfm_in if core == "sta" else design.unpack_code(expected.code).astype(np.int8)
-        layer = first_difference(design, core, trace, subject.exported / f"{core}.onnx", inputs[wrong[0]])
-        write_waveform(core, trace, self.waveform)
-        raise FpnetError("\n".join([*lines, layer, f"Waveform of frame {wrong[0]}: {self.waveform}"]))
 
 
 def _full_scale(case: Case) -> None:
@@ -131,19 +25,31 @@ def _full_scale(case: Case) -> None:
     limits = case.limits
     levels = [0 * limits, limits - 1, -limits, 1 - limits, 0 * limits + 1, 0 * limits - 1]
     either = np.where(case.random(case.share(0.002)) < 0, -limits, limits - 1)
-    case.check(np.concatenate([levels, either]).astype(np.int8))
+    case.check(np.concatenate([levels, either]).astype(case.input_type))
 
 
 def _corners(case: Case) -> None:
     reference = case.subject.exported / f"{case.core}.onnx"
-    inputs, case.reached = corners(reference, case.mixed(256), case.limits, case.chance)
+    inputs, case.reached = corners(reference, case.mixed(256), case.limits, case.rng)
     case.check(inputs)
+
+
+def _singular(case: Case) -> None:
+    """For two receivers, whose rows are a tone's halves: rank one, a dead receiver, equal singular values."""
+    csi = case.random(case.share(0.002))
+    half = csi.shape[-1] // 2
+    row, nothing = csi[..., :half], np.zeros_like(csi[..., half:])
+    single = np.where(np.arange(half) < 2, row, 0)  # one antenna alone, so a shifted copy is orthogonal
+    pairs = [(row, row), (row, nothing), (nothing, row), (single, np.roll(single, 2, axis=-1))]
+    case.check(np.concatenate([np.concatenate(pair, axis=-1) for pair in pairs]))
 
 
 def _threshold(case: Case) -> None:
     """At a frame's own score, just below it, and at both ends of the port's range."""
     inputs = case.mixed(8)
-    score = int(np.sort(run_ap(case.subject.exported, inputs).score)[len(inputs) // 2])
+    scores = run_ap(case.subject.exported, inputs).score
+    assert scores is not None
+    score = int(np.sort(scores)[len(inputs) // 2])
     for threshold in (score, max(0, score - 1), 0, 2**32 - 1):
         case.check(inputs, threshold)
 
@@ -156,13 +62,23 @@ def _power_up(case: Case) -> None:
 
 def _malformed(case: Case) -> None:
     """Through the driver and the shell: batches cut anywhere, each followed by a whole one."""
-    design = case.subject.design
-    expected = case.expected(case.mixed(_SHELL_FRAMES), design)
-    seed = int(case.chance.integers(2**30))
-    shell_sim.run_task(
-        design, case.core, partial(shell_sim.survive_cuts, expected, seed), case.subject.cache, seed
-    )
+    expected, seed = case.expected(case.mixed(_SHELL_FRAMES)), case.next_seed()
+    task = partial(_survive_cuts, expected, seed)
+    shell_sim.run_task(case.subject.design, case.core, task, case.subject.cache, seed)
     case.frames += _SHELL_FRAMES
+
+
+def _survive_cuts(
+    expected: Frames, seed: int, accelerator: driver.Accelerator, board: SimulatedBoard
+) -> None:
+    rng, board.dma.stall = np.random.default_rng(seed), shell_sim.STALL
+    frame_bytes, _ = accelerator.model.frame_bytes(accelerator.core)
+    for whole in (0, 1, 2) * 2:
+        junk = rng.integers(256, size=whole * frame_bytes + rng.integers(1, frame_bytes), dtype=np.uint8)
+        status = accelerator.exchange(junk)[:, -1].tolist()
+        if status != [0] * whole + [driver.Record.TRUNCATED]:
+            raise driver.DriverError(f"A batch cut after {len(junk)} bytes gave records of status {status}.")
+        driver.check_frames(accelerator, expected)
 
 
 def _golden(case: Case) -> None:
@@ -171,28 +87,48 @@ def _golden(case: Case) -> None:
     case.check_frames(replace(case.subject.design, threshold=threshold), frames)
 
 
-CASES: dict[str, Callable[[Case], None]] = {
-    "full-scale": _full_scale,
-    "corners": _corners,
-    "threshold": _threshold,
-    "power-up": _power_up,
-    "reset": lambda case: case.check(case.mixed(case.share(0.02)), reset_every=3),
-    "long-stalls": lambda case: case.check(case.mixed(case.share(0.005)), patience=20),
-    "malformed": _malformed,
-    "back-to-back": lambda case: case.check(case.mixed(case.share(0.2)), unstalled=case.share(0.2)),
-    "random": lambda case: case.check(case.random(case.share(0.4))),
-    "real": lambda case: case.check(case.real(case.share(0.4))),
-    "golden": _golden,
+def _has_others(subject: Subject, core: str) -> bool:
+    return bool(subject.others)
+
+
+CASES = {
+    "full-scale": Recipe(_full_scale),
+    "corners": Recipe(_corners),
+    "singular": Recipe(
+        _singular, lambda subject, core: subject.design.cores[core].source.payload == "csi_in"
+    ),
+    "threshold": Recipe(_threshold, lambda subject, core: subject.design.cores[core].has_result),
+    "power-up": Recipe(_power_up),
+    "reset": Recipe(lambda case: case.check_many(case.mixed, 0.02, reset_every=3)),
+    "long-stalls": Recipe(lambda case: case.check_many(case.mixed, 0.005, patience=20)),
+    "malformed": Recipe(_malformed, in_shell=True),
+    "reload": Recipe(loading.reload, _has_others, in_shell=True),
+    "bad-loads": Recipe(loading.bad_loads, _has_others, in_shell=True),
+    "load-in-stream": Recipe(loading.load_in_stream, _has_others),
+    "back-to-back": Recipe(lambda case: case.check_many(case.mixed, 0.2, unstalled=case.subject.frames + 16)),
+    "random": Recipe(lambda case: case.check_many(case.random, 0.4)),
+    "real": Recipe(lambda case: case.check_many(case.real, 0.4)),
+    "golden": Recipe(_golden, lambda subject, core: subject.golden is not None),
 }
 
 
-def applies(name: str, core: Core, subject: Subject) -> bool:
-    return {"threshold": core == "ap", "golden": subject.golden is not None}.get(name, True)
+def cases_for(subject: Subject, seed: int, names: Iterable[str] = CASES) -> list[Case]:
+    """Each of the named cases on each core that it applies to."""
+    return [
+        Case(name, core, subject, seed, CASES[name])
+        for name in dict.fromkeys(names)
+        for core in subject.design.cores
+        if CASES[name].applies(subject, core)
+    ]
 
 
 def golden_frames(subject: Subject, seed: int) -> Frames:
     """Vectors to save, from the reference: each frame runs through both cores."""
-    case = Case("golden", "sta", subject, seed)
+    case = Case("golden", "sta", subject, seed, CASES["golden"])
     mixed = case.mixed(_GOLDEN_FRAMES)
-    built, _ = corners(subject.exported / "sta.onnx", mixed, case.limits, case.chance)
-    return case.expected(np.concatenate([mixed, built]), subject.design)
+    built, _ = corners(subject.exported / "sta.onnx", mixed, case.limits, case.rng)
+    return case.expected(np.concatenate([mixed, built]))
+
+
+def applies(name: str, core: str, subject: Subject) -> bool:  # SHIM
+    return CASES[name].applies(subject, core)

@@ -1,9 +1,9 @@
 // Merges a core's outputs into one record of DMA words a frame.
 //
 // A record is BODY_BEATS words (none is allowed), each a zero-extended body beat, then TAIL_WORDS words.
-// These hold the tail beat from their first byte on, then zeros, and in their last byte the status:
-// bit 0 is `truncated`. The record's last word carries `last_record` as `m_last`, and `record_done`
-// marks the cycle in which that word is taken.
+// These hold the tail beat from their first byte on, then zeros, and `status` in their last byte. The
+// record's last word carries `last_record` as `m_last`, and `record_done` marks the cycle in which that word
+// enters the output register. One tail is held here, so a core need not keep it until its body is out.
 
 `default_nettype none
 
@@ -13,21 +13,21 @@ module fpnet_shell_egress #(
     parameter int BODY_BYTES = 6,
     parameter int TAIL_BYTES = 7
 ) (
-    input  wire                    clk,
-    input  wire                    rst,
-    input  wire [8*BODY_BYTES-1:0] body_data,
-    input  wire                    body_valid,
-    output wire                    body_ready,
-    input  wire [8*TAIL_BYTES-1:0] tail_data,
-    input  wire                    tail_valid,
-    output wire                    tail_ready,
-    input  wire                    last_record,
-    input  wire                    truncated,
-    output wire                    record_done,
-    output wire [8*WORD_BYTES-1:0] m_data,
-    output wire                    m_last,
-    output wire                    m_valid,
-    input  wire                    m_ready
+    input  wire                     clk,
+    input  wire                     rst,
+    input  wire  [8*BODY_BYTES-1:0] body_data,
+    input  wire                     body_valid,
+    output wire                     body_ready,
+    input  wire  [8*TAIL_BYTES-1:0] tail_data,
+    input  wire                     tail_valid,
+    output logic                    tail_ready,
+    input  wire                     last_record,
+    input  wire  [             7:0] status,
+    output wire                     record_done,
+    output logic [8*WORD_BYTES-1:0] m_data,
+    output logic                    m_last,
+    output logic                    m_valid,
+    input  wire                     m_ready
 );
   if (BODY_BEATS < 0 || BODY_BYTES < 1 || BODY_BYTES > WORD_BYTES) begin : g_bad_body
     $fatal(1, "A body of %0d beats of %0d bytes does not suit %0d-byte words", BODY_BEATS, BODY_BYTES, WORD_BYTES);
@@ -44,33 +44,40 @@ module fpnet_shell_egress #(
 
   logic [BODY_INDEX_BITS-1:0] body_index;
   logic [TAIL_INDEX_BITS-1:0] tail_index;
+  logic [8*TAIL_BYTES-1:0] tail;  // held while `tail_ready` is low
   logic body_sent;
 
+  wire room = !m_valid || m_ready;
   wire in_tail = BODY_BEATS == 0 || body_sent;
   wire body_ends = body_index == BODY_INDEX_BITS'(BODY_BEATS - 1);
-  wire record_ends = in_tail && tail_index == TAIL_INDEX_BITS'(TAIL_WORDS - 1);
-  wire [TAIL_WORDS-1:0][WORD_BITS-1:0] tail_words = {8'(truncated), (TAIL_BITS - 8)'(tail_data)};
+  wire tail_ends = TAIL_WORDS == 1 || tail_index == TAIL_INDEX_BITS'(TAIL_WORDS - 1);
+  wire tail_step = room && in_tail && !tail_ready;
+  wire [TAIL_WORDS-1:0][WORD_BITS-1:0] tail_words = {8'd0, (TAIL_BITS - 8)'(tail)};
+  wire [WORD_BITS-1:0] word = in_tail ? tail_words[TAIL_WORDS == 1 ? '0 : tail_index] : WORD_BITS'(body_data);
 
-  assign m_data = in_tail ? tail_words[tail_index] : WORD_BITS'(body_data);
-  assign m_valid = in_tail ? tail_valid : body_valid;
-  assign m_last = record_ends && last_record;
-  assign body_ready = m_ready && !in_tail;
-  assign tail_ready = m_ready && record_ends;
-  assign record_done = tail_valid && tail_ready;
+  assign body_ready  = room && !in_tail;
+  assign record_done = tail_step && tail_ends;
 
   always_ff @(posedge clk) begin
+    if (tail_ready) tail <= tail_data;
+    tail_ready <= tail_ready ? !tail_valid : record_done;
+
+    if (room) begin
+      m_data  <= word | {in_tail && tail_ends ? status : 8'd0, (WORD_BITS - 8)'(0)};
+      m_last  <= in_tail && tail_ends && last_record;
+      m_valid <= in_tail ? !tail_ready : body_valid;
+    end
     if (body_valid && body_ready) begin
       body_index <= body_ends ? '0 : body_index + 1'b1;
       body_sent  <= body_ends;
     end
-    if (in_tail && tail_valid && m_ready) begin
-      tail_index <= record_ends ? '0 : tail_index + 1'b1;
-      body_sent  <= !record_ends;
+    if (tail_step) begin
+      tail_index <= tail_ends ? '0 : tail_index + 1'b1;
+      body_sent  <= !tail_ends;
     end
     if (rst) begin
-      body_index <= '0;
-      tail_index <= '0;
-      body_sent  <= 1'b0;
+      {body_index, tail_index, body_sent, m_valid} <= '0;
+      tail_ready <= 1'b1;
     end
   end
 endmodule

@@ -1,6 +1,7 @@
 """What the reference says the ports must carry, and where the hardware differs."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,35 +10,47 @@ from fpnet.hls_export.frontend.runtime import Outputs
 from fpnet.hw.design import RESULT, Design, Frames
 
 
-def expected_frames(design: Design, bfm: NDArray[np.int8], reference: Outputs) -> Frames:
-    result = np.zeros(len(bfm), RESULT)
-    result["zone"], result["score"] = reference.zone, reference.score
-    result["anomalous"] = reference.score > design.threshold
-    return Frames(bfm, design.pack_code(reference.code), reference.bfm, result)
+class Shim(dict):  # SHIM
+    def __init__(self, values):
+        super().__init__(values)
+        self.__dict__ = self
+
+    def __reduce__(self):
+        return dict, (dict(self),)
+
+
+def expected_frames(design: Design, tones: NDArray[Any] | None, reference: Outputs) -> Frames:
+    """`tones` is the STA's input. Without it, the frames serve the AP alone."""
+    frames: Frames = {} if tones is None else {design.source.payload: tones}
+    frames |= {"code": design.pack_code(reference.code), "bfm_out": reference.bfm}
+    if reference.zone is not None and reference.score is not None:
+        result = frames["result"] = np.zeros(len(reference.code), RESULT)
+        result["zone"], result["score"] = reference.zone, reference.score
+        result["anomalous"] = reference.score > design.threshold
+    return Shim(frames)
 
 
 def wrong_frames(expected: Frames, actual: Frames) -> list[int]:
-    differs = [wanted != getattr(actual, port) for port, wanted in vars(expected).items()]
+    differs = [wanted != actual[payload] for payload, wanted in expected.items()]
     return np.flatnonzero(np.any([flags.reshape(len(flags), -1).any(1) for flags in differs], 0)).tolist()
 
 
 def mismatches(design: Design, expected: Frames, actual: Frames) -> Iterator[str]:
-    """One line for each value that differs, by frame. Every bit of every port is in some value."""
+    """One line for each value that differs, by frame. Every bit of every output is in some value."""
     padding = np.uint8(0xFF00 >> (-sum(design.code_bits) % 8) & 0xFF)
 
-    def values(frames: Frames) -> dict[str, NDArray[np.integer]]:
+    def values(frames: Frames, frame: int) -> dict[str, NDArray[np.integer]]:
+        code, fields = frames["code"][frame], RESULT.names if "result" in frames else None
         return {
-            "codeword field {}": design.unpack_code(frames.code),
-            "codeword padding": frames.code[:, -1] & padding,
-            "BFM tone {} lane {}": frames.bfm_out,
-            **{f"result {name}": frames.result[name] for name in RESULT.names or ()},
+            "codeword field {}": design.unpack_code(code[None])[0],
+            "codeword padding": code[-1] & padding,
+            "BFM tone {} lane {}": frames["bfm_out"][frame],
+            **{f"result {name}": frames["result"][name][frame] for name in fields or ()},
         }
 
-    wanted, found = values(expected), values(actual)
-    wrong = {name: wanted[name] != found[name] for name in wanted}
     for frame in wrong_frames(expected, actual):
-        for name, flags in wrong.items():
-            for place in np.argwhere(flags[frame]):
-                at = (frame, *place)
-                both = f"RTL {found[name][at]}, ONNX Runtime {wanted[name][at]}"
+        found = values(actual, frame)
+        for name, wanted in values(expected, frame).items():
+            for place in map(tuple, np.argwhere(wanted != found[name])):
+                both = f"RTL {found[name][place]}, ONNX Runtime {wanted[place]}"
                 yield f"frame {frame}, {name.format(*place)}: {both}"

@@ -8,6 +8,7 @@ simulation.
 
 import random
 from collections import deque
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import cocotb
@@ -55,7 +56,17 @@ class Dma:
         self._dut, self._buffers, self._random = dut, buffers, random.Random(seed)
         self._word_bytes = len(dut.s_axis_tkeep)
         self._tasks: list[Any] = []
+        self._interlude: tuple[Callable[[], Awaitable[Any]], bytes] | None = None
+        self.finished = Event()  # set when the last busy channel ends its transfer
         self._reset()
+
+    @property
+    def busy(self) -> bool:
+        return any(self._busy)
+
+    def in_mid_batch(self, action: Callable[[], Awaitable[Any]], queued: bytes) -> None:
+        """After the next transfer's first word, await `action`. Straight after its last, send `queued`."""
+        self._interlude = action, queued
 
     def read(self, offset: int) -> int:
         channel, register = divmod(offset, _CHANNEL_STRIDE)
@@ -109,6 +120,7 @@ class Dma:
             start = address - buffer.physical_address
             if 0 <= start <= len(buffer) - length:
                 self._busy[channel] = True
+                self.finished.clear()
                 registers[_DMASR] &= ~_IDLE
                 self._tasks.append(cocotb.start_soon(self._transfer(channel, buffer.memory[start:][:length])))
                 return
@@ -116,14 +128,22 @@ class Dma:
         registers[_DMASR] = _HALTED | _DECODE_ERROR
 
     async def _transfer(self, channel: int, memory: Any) -> None:
-        if channel == 0:
-            await self._send(memory.tobytes())
+        if channel == 0 and self._interlude:
+            (action, queued), self._interlude = self._interlude, None
+            await self.send(memory[: self._word_bytes].tobytes(), last=False)
+            await action()
+            await self.send(memory[self._word_bytes :].tobytes())
+            await self.send(queued)
+        elif channel == 0:
+            await self.send(memory.tobytes())
         else:
             self._registers[channel][_LENGTH] = await self._store(memory)
         self._busy[channel] = False
         self._registers[channel][_DMASR] |= _IDLE | _IOC
+        if not self.busy:
+            self.finished.set()
 
-    async def _send(self, data: bytes) -> None:
+    async def send(self, data: bytes, last: bool = True) -> None:
         dut, edge, size = self._dut, RisingEdge(self._dut.aclk), self._word_bytes
         await edge
         for start in range(0, len(data), size):
@@ -133,7 +153,7 @@ class Dma:
             word = data[start : start + size]
             dut.s_axis_tdata.value = int.from_bytes(word + self._random.randbytes(size - len(word)), "little")
             dut.s_axis_tkeep.value = 2 ** len(word) - 1
-            dut.s_axis_tlast.value = start + size >= len(data)
+            dut.s_axis_tlast.value = last and start + size >= len(data)
             dut.s_axis_tvalid.value = 1
             await edge
             while not dut.s_axis_tready.value:

@@ -21,7 +21,7 @@ from cocotb_tools import config
 from cocotb_tools.check_results import get_results
 from find_libpython import find_libpython
 
-from fpnet.base.errors import FpnetError
+from fpnet.base.errors import FpnetError, naming
 from fpnet.base.files import replacing
 from fpnet.hw import tools
 
@@ -33,10 +33,6 @@ _OPTIONS = (
     *("-LDFLAGS", "-L../libs -Wl,-rpath-link,../libs -lcocotbvpi_verilator"),
 )
 _MAKE_SETTINGS = ("CXX=c++", "LINK=c++", "AR=ar", "OPT_FAST=-O1", "OPT_GLOBAL=-O1")
-_VISIBLE = """`verilator_config
-public_flat_rd -module "{top}" -var "*"
-public_flat_rw -module "{top}" -port "*"
-"""
 _EXCHANGE = "FPNET_EXCHANGE"
 _PROGRESS = "fpnet-progress "
 
@@ -51,8 +47,18 @@ def _tail(log: str) -> str:
     return "\n".join(log.splitlines()[-40:])
 
 
-def build(sources: Sequence[Path], top: str, cache: Path, flags: Sequence[str] = ()) -> Simulator:
-    """Compile `top`, or take it from `cache`. A bench sees only its own signals. `flags` go to Verilator."""
+def _visibility(top: str, others: Sequence[str]) -> str:
+    readable = "".join(f'public_flat_rd -module "{module}" -var "*"\n' for module in (top, *others))
+    return f'`verilator_config\n{readable}public_flat_rw -module "{top}" -port "*"\n'
+
+
+def build(
+    sources: Sequence[Path], top: str, cache: Path, flags: Sequence[str] = (), visible: Sequence[str] = ()
+) -> Simulator:
+    """Compile `top`, or take it from `cache`. `flags` go to Verilator.
+
+    A bench sees only the signals of `top` and of the `visible` modules.
+    """
     verilator = tools.find("verilator")
     options = [*_OPTIONS, *flags, "--top-module", top]
     toolchain = repr(
@@ -60,7 +66,8 @@ def build(sources: Sequence[Path], top: str, cache: Path, flags: Sequence[str] =
     ).encode()
     key = hashlib.sha256(toolchain + repr(options).encode())
     for source in sources:
-        key.update(source.read_bytes())
+        with naming(source):
+            key.update(source.read_bytes())
     program = cache.resolve() / f"{top}-{key.hexdigest()[:16]}"
     if program.exists():
         return Simulator(program, top)
@@ -70,7 +77,7 @@ def build(sources: Sequence[Path], top: str, cache: Path, flags: Sequence[str] =
         for source in (*sources, config.share_dir / "lib/verilator/verilator.cpp"):
             shutil.copy(source, work)
         (work / "libs").symlink_to(config.libs_dir)
-        (work / "ports.vlt").write_text(_VISIBLE.format(top=top))
+        (work / "ports.vlt").write_text(_visibility(top, visible))
         files = ["ports.vlt", "verilator.cpp", *(source.name for source in sources)]
         _call([str(verilator), *options, *files], work, top)
         # Verilator's own library is most of a small build, and the same for all.
@@ -127,6 +134,7 @@ def run(
             "COCOTB_ANSI_OUTPUT": "0",
         }
         command = [str(simulator.program), "+verilator+rand+reset+2", f"+verilator+seed+{seed % 2**30 + 1}"]
+        command.append(f"+exchange={name}")
         log = ""
         with subprocess.Popen(
             command,
@@ -154,12 +162,16 @@ def _prepended(folder: Path, variable: str) -> str:
 # The bench's side, inside the simulator's process.
 
 
+def exchange_folder() -> Path:
+    return Path(os.environ[_EXCHANGE])
+
+
 def take_job() -> Any:
-    return pickle.loads(Path(os.environ[_EXCHANGE], "job").read_bytes())
+    return pickle.loads((exchange_folder() / "job").read_bytes())
 
 
 def give_answer(answer: Any) -> None:
-    Path(os.environ[_EXCHANGE], "answer").write_bytes(pickle.dumps(answer))
+    (exchange_folder() / "answer").write_bytes(pickle.dumps(answer))
 
 
 def tell_progress(count: int) -> None:

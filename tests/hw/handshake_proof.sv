@@ -84,12 +84,6 @@ module handshake_proof #(
   if (BLOCK == "merge") begin : g_merge
     fpnet_merge #(4, BEATS, 2, DEPTH) block (.*, .m_data(m_data[0]), .m_valid(m_valid[0]), .m_ready(m_ready[0]));
   end
-  if (BLOCK == "slice") begin : g_slice
-    fpnet_shell_slice #(4) block (
-        .clk, .rst, .s_data(s_data[0]), .s_valid(s_valid[0]), .s_ready(s_ready[0]),
-        .m_data(m_data[0]), .m_valid(m_valid[0]), .m_ready(m_ready[0])
-    );
-  end
   if (INPUTS == 1) assign s_ready[1] = 1'b0;
   if (OUTPUTS == 1) assign {m_valid[1], m_data[1]} = '0;
 endmodule

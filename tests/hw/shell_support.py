@@ -4,10 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from fpnet.hw.design import CORES, RESULT, Design, Frames
+from fpnet.hw.boards import board
+from fpnet.hw.design import CORES, RESULT, Core, Design
+from fpnet.hw.driver.ports import core_ports
 from fpnet.hw.shell import write_shell
+from fpnet.hw.sim.compare import Shim
 from fpnet.hw.vivado.folder import write_project
 
+DIGEST = "0123456789abcdef"
 ORIGIN = {
     "preset": "compact",
     "data": 'my "data" $HOME [exit] {',
@@ -26,19 +30,17 @@ def stand_in(folder, tones=28, lanes=6, code_bytes=13):
     cores = Path(__file__).with_name("shell_cores.sv").read_text()
     (folder / "fpnet_cores.sv").write_text(f"package stand_in;\n  {sizes}\nendpackage\n{cores}")
     (folder / "fpnet_masks.mem").write_text("".join(f"{mask:02x}\n" for mask in masks(tones)))
-    design = Design(
-        folder,
-        tones,
-        lanes,
-        code_bits=[8] * code_bytes,
-        threshold=0x8000_0123,
-        digest="0123456789abcdef",
-        target="zcu102",
-        sources={core: ["fpnet_cores.sv"] for core in CORES},
-        memories={"sta": [], "ap": ["fpnet_masks.mem"]},
-        cycles={"sta": tones + 1, "ap": tones + 64},
-    )
-    write_shell(design, folder)
+    ports, cycles = core_ports(tones, lanes, code_bytes), {"sta": tones + 1, "ap": tones + 64}
+    memories = {"sta": [], "ap": ["fpnet_masks.mem"]}
+    cores = {
+        name: Core(
+            name, f"fpnet_{name}", ports[name], ["fpnet_cores.sv"], memories[name], cycles[name], tones
+        )
+        for name in CORES
+    }
+    design = Design(folder, cores, [8] * code_bytes, 0x8000_0123, DIGEST, DIGEST, board("zcu102"), 220)
+    write_shell(design)
+    design.save()
     return design
 
 
@@ -52,7 +54,7 @@ def expected(design, bfm_in):
     result = np.zeros(count, RESULT)
     result["score"], result["zone"] = code[:, :4].view("<u4")[:, 0], code[:, -2:].view("<u2")[:, 0]
     result["anomalous"] = result["score"] > design.threshold
-    return Frames(bfm_in, code, bfm_out.astype(np.int8), result)
+    return Shim({"bfm_in": bfm_in, "code": code, "bfm_out": bfm_out.astype(np.int8), "result": result})
 
 
 def random_frames(design, count):

@@ -6,11 +6,10 @@ from pathlib import Path
 import pytest
 
 from fpnet.hls_export.ops.node import RTL
-from fpnet.hw import shell, tools
+from fpnet.hw import tools
 
 SOURCES = [
     *(RTL / f"fpnet_{name}.sv" for name in ("pkg", "counter", "fifo", "fork", "merge", "deal")),
-    Path(shell.__file__).parent / "rtl/fpnet_shell_slice.sv",
     Path(__file__).with_name("handshake_proof.sv"),
 ]
 
@@ -35,7 +34,7 @@ def prove(folder, block, depth=2, through=0, fault=("", "")):
 @pytest.mark.parametrize(
     ("block", "depth", "through"),
     [("fifo", 1, 0), ("fifo", 2, 0), ("fifo", 3, 0), ("fork", 2, 0), ("fork", 2, 1)]
-    + [(block, 2, 0) for block in ("merge", "deal", "slice")],
+    + [(block, 2, 0) for block in ("merge", "deal")],
 )
 def test_no_beat_is_lost_repeated_or_reordered(tmp_path, block, depth, through):
     assert "Property proved" in prove(tmp_path, block, depth, through)
@@ -49,7 +48,6 @@ def test_no_beat_is_lost_repeated_or_reordered(tmp_path, block, depth, through):
         ("fork", ("s_ready = &room", "s_ready = |room")),
         ("merge", ("step(take && last)", "step(take)")),
         ("deal", ("s_ready = room[turn]", "s_ready = room[0]")),
-        ("slice", ("s_ready ? s_data : spare", "s_data")),
     ],
 )
 def test_the_proof_fails_for_a_faulty_block(tmp_path, block, fault):

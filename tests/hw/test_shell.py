@@ -15,7 +15,8 @@ from fpnet.base.errors import FpnetError
 from fpnet.base.files import user_cache
 from fpnet.hw import driver, tools
 from fpnet.hw.design import CORES
-from fpnet.hw.shell import shell_sources, shell_top
+from fpnet.hw.driver import Register
+from fpnet.hw.shell import shell_sources
 from fpnet.hw.sim.shell_sim import run_task, run_through_shell
 from tests.hw.shell_support import random_frames, stand_in
 
@@ -36,15 +37,15 @@ def simulate(design):
 
 def test_frames_are_bit_exact_across_several_batches(design):
     golden = random_frames(design, 300)
-    frames, latency = run_through_shell(design, golden.bfm_in, user_cache())
-    for name, wanted in vars(golden).items():
-        np.testing.assert_array_equal(getattr(frames, name), wanted, strict=True)
+    frames, latency = run_through_shell(design, golden["bfm_in"], user_cache())
+    for name, wanted in golden.items():
+        np.testing.assert_array_equal(frames[name], wanted, strict=True)
     core = design.tones + 1
     assert latency == {
         "sta_core_cycles": core,
         "ap_core_cycles": core,
         "sta_cycles": core + 4,
-        "ap_cycles": core + 5,
+        "ap_cycles": core + 4,
     }
 
 
@@ -59,8 +60,8 @@ def task_cut_batches(golden, accelerator, board):
         statuses.append(records[:, -1].tolist())
         assert (records[: length // size] == whole[: length // size]).all()
         assert (accelerator.exchange(batch) == whole).all()
-    counts = accelerator.read(driver.FRAMES), accelerator.read(driver.ERRORS)
-    driver.self_test(accelerator, vars(golden))
+    counts = accelerator.read(Register.FRAMES), accelerator.read(Register.ERRORS)
+    driver.self_test(accelerator, golden)
     return statuses, counts
 
 
@@ -75,18 +76,18 @@ def task_batch_cycles(accelerator, board):
     cycles = []
     for frames in (1, 11):
         accelerator.exchange(np.zeros(frames * accelerator.model.frame_bytes(accelerator.core)[0], np.uint8))
-        cycles.append((accelerator.read(driver.BATCH_CYCLES), accelerator.read(driver.LATENCY)))
+        cycles.append((accelerator.read(Register.BATCH_CYCLES), accelerator.read(Register.LATENCY)))
     return cycles
 
 
-@pytest.mark.parametrize(("core", "added", "interval"), [("sta", 4, 28), ("ap", 5, 29)])
+@pytest.mark.parametrize(("core", "added", "interval"), [("sta", 4, 28), ("ap", 4, 29)])
 def test_shell_adds_few_cycles_and_moves_a_word_a_cycle(simulate, core, added, interval):
     assert simulate(core, task_batch_cycles) == [(29 + added, 29), (29 + added + 10 * interval, 29)]
 
 
 def task_late_result(accelerator, board):
     accelerator.decode(np.full((2, accelerator.model.code_bytes), 50, np.uint8))
-    return accelerator.read(driver.LATENCY)
+    return accelerator.read(Register.LATENCY)
 
 
 def test_latency_waits_for_a_result_that_follows_its_bfm(simulate):
@@ -95,13 +96,13 @@ def test_latency_waits_for_a_result_that_follows_its_bfm(simulate):
 
 def task_thresholds(golden, accelerator, board):
     flags = []
-    score = golden.result["score"][0]
+    score = golden["result"]["score"][0]
     for threshold in (score - 1, score, 0, 2**32 - 1):
         accelerator.set_threshold(threshold)
-        flags.append(int(accelerator.decode(golden.code)[1]["anomalous"][0]))
-    driver.self_test(accelerator, vars(golden))
+        flags.append(int(accelerator.decode(golden["code"])[1]["anomalous"][0]))
+    driver.self_test(accelerator, golden)
     accelerator.reset()
-    return flags, accelerator.read(driver.THRESHOLD), accelerator.read(driver.FRAMES)
+    return flags, accelerator.read(Register.THRESHOLD), accelerator.read(Register.FRAMES)
 
 
 def test_threshold_changes_without_a_rebuild_and_outlives_a_reset(design, simulate):
@@ -117,14 +118,14 @@ def task_registers(accelerator, board):
             channel.set_pause_generator(itertools.cycle(np.random.default_rng(seed).random(97) < 0.6))
 
     resume(add_pauses)()
-    resume(board.shell.write)(driver.THRESHOLD + 1, b"\xee")
-    for offset in (driver.ID, driver.DIGEST_LOW, driver.FRAMES, 0x110, 0xFFC):
-        board.hardware.shell.write(offset, 0xFFFF_FFFF)
-    return resume(board.shell.read_dwords)(0, 10), accelerator.read(0x110)
+    resume(board.shell.write)(Register.THRESHOLD + 1, b"\xee")
+    for offset in (Register.ID, Register.DIGEST_LOW, Register.FRAMES, 0x110, 0xFFC):
+        board.link.shell.write(int(offset), 0xFFFF_FFFF)
+    return resume(board.shell.read_dwords)(0, 12), accelerator.read(0x110)
 
 
 def test_registers_follow_strobes_and_ignore_other_writes(simulate):
-    wanted = [0x4150_0001, 0, 0x89AB_CDEF, 0x0123_4567, 0x8000_EE23, 0, 0, 0, 0, 0]
+    wanted = [0x4150_0001, 0, 0x89AB_CDEF, 0x0123_4567, 0x8000_EE23, 0, 0, 0, 0, 0, 0, 0]
     assert simulate("ap", task_registers) == (wanted, 0)
 
 
@@ -133,28 +134,28 @@ def task_faults(golden, accelerator, board):
         with pytest.raises(driver.DriverError, match=match):
             call(*arguments)
 
-    fails("must be int8 of shape .28, 6., not float64", accelerator.encode, golden.bfm_in.astype(float))
-    fails("needs ap.bit", accelerator.decode, golden.code)
+    fails("must be int8 of shape .28, 6., not float64", accelerator.encode, golden["bfm_in"].astype(float))
+    fails("needs ap.bit", accelerator.decode, golden["code"])
     fails("not -1", accelerator.set_threshold, -1)
     fails("not 0", accelerator.exchange, np.zeros(0, np.uint8))
-    fails("not ap.bit", driver.Accelerator, accelerator.model, "ap", board.hardware)
-    wrong = vars(golden) | {"code": golden.code ^ np.eye(*golden.code.shape, -2, np.uint8)}
+    fails("not ap.bit", driver.Accelerator, accelerator.model, "ap", board.link)
+    wrong = golden | {"code": golden["code"] ^ np.eye(*golden["code"].shape, -2, np.uint8)}
     fails("code differs in 1 of 3 frames, first in frame 2", driver.self_test, accelerator, wrong)
 
     board.dma.stall = 0.999  # the batch is still in mid-frame when the wait ends
-    fails("3 frames through the STA did not finish", accelerator.encode, golden.bfm_in)
+    fails("A batch of 672 bytes did not finish", accelerator.encode, golden["bfm_in"])
     board.dma.stall = 0
-    nowhere = type(board.hardware.receive)(0x1000, len(board.hardware.receive))
-    lost = driver.Accelerator(accelerator.model, "sta", replace(board.hardware, receive=nowhere))
-    fails("receive channel stopped with a decode error", lost.encode, golden.bfm_in)
-    return accelerator.encode(golden.bfm_in[:0]), accelerator.encode(golden.bfm_in)
+    nowhere = type(board.link.receive)(0x1000, len(board.link.receive))
+    lost = driver.Accelerator(accelerator.model, "sta", replace(board.link, receive=nowhere))
+    fails("receive channel stopped with a decode error", lost.encode, golden["bfm_in"])
+    return accelerator.encode(golden["bfm_in"][:0]), accelerator.encode(golden["bfm_in"])
 
 
 def test_driver_names_each_fault_and_recovers(design, simulate):
     golden = random_frames(design, 3)
     none, code = simulate("sta", task_faults, golden)
     assert none.shape == (0, design.code_bytes)
-    np.testing.assert_array_equal(code, golden.code)
+    np.testing.assert_array_equal(code, golden["code"])
 
 
 def test_another_models_bitstream_is_refused(design, simulate):
@@ -183,7 +184,9 @@ def lint(*arguments):
 def test_shell_is_lint_clean(tmp_path, sizes, core):
     waiver = tmp_path / "stand_in.vlt"
     waiver.write_text('`verilator_config\nlint_off -file "*fpnet_cores.sv"\n')
-    done = lint("--top-module", shell_top(core), waiver, *shell_sources(stand_in(tmp_path, *sizes), core))
+    done = lint(
+        "--top-module", f"fpnet_shell_{core}", waiver, *shell_sources(stand_in(tmp_path, *sizes), core)
+    )
     assert (done.returncode, done.stderr) == (0, "")
 
 
