@@ -76,7 +76,8 @@ module fpnet_shell_registers
 
   // ---- Reads. Registered selects, a cycle ahead, make each bit two LUTs.
 
-  wire [11:0] read_at = s_axi_araddr & ~12'd3;
+  wire [11:2] read_at = s_axi_araddr[11:2];
+  wire unused_byte_address = ^s_axi_araddr[1:0];
   wire [31:0] control = 32'(held_in_reset) << CONTROL_RESET | 32'(load_awaited) << CONTROL_LOAD;
   wire [31:0] status = 32'(!weights_ok) << STATUS_NO_WEIGHTS | 32'(load_awaited || weights_busy) << STATUS_LOADING;
 
