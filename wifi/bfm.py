@@ -59,6 +59,11 @@ def sgcs(v: Matrices, estimate: Matrices) -> float:
     return float(np.mean(inner / np.maximum(energy, 1e-20), dtype=np.float64))
 
 
+def evenly_spaced(v: Bfms, most: int) -> Bfms:
+    """At most `most` frames, from all over `v`."""
+    return v if len(v) <= most else v[np.arange(most) * len(v) // most]
+
+
 def _orthogonal_rows(rows: Matrices) -> Matrices:
     """Turn H[rows, antennas, ...] into S V^H / |H| in place, by one-sided Jacobi rotations.
 

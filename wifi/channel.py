@@ -25,8 +25,9 @@ class Channel:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Channel":
         """The inverse of `dataclasses.asdict` and JSON."""
-        values: dict[str, Any] = dict(stored)
-        return cls(**values | {key: tuple(values[key]) for key in ("shape", "csi") if values.get(key)})
+        values = dict(stored)
+        values.update({key: tuple(values[key]) for key in ("shape", "csi") if values.get(key)})
+        return cls(**values)
 
     def __str__(self) -> str:
         return ", ".join(self._phrases().values())

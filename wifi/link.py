@@ -1,7 +1,7 @@
 """A precoded OFDM link: what a reconstructed BFM costs in EVM, and what its bits cost in air time.
 
-These are the paper's eqs. 14 to 16. A BFM holds no singular values, so every stream of every tone has the
-same gain and the channel is V^H. Rates are in Mb/s and times in microseconds.
+EVM and rates follow the paper's eqs. 14 to 16. A BFM holds no singular values, so every stream of every tone
+has the same gain and the channel is V^H. Rates are in Mb/s and times in microseconds.
 """
 
 import math
@@ -16,6 +16,7 @@ from fpnet.wifi.bfm import Bfms, Matrices, standard_form
 # 802.11. "sounding": from the sounding, on trust that the AP precodes with the true BFM.
 RECEIVERS = ("preamble", "sounding")
 PACKET_BYTES = 300
+SUM_RATE_SNR_DB = 20.0
 
 # 802.11's MCS 0 to 7: the highest EVM in dB, and the data bits a tone
 MCS = ((-5, 0.5), (-10, 1.0), (-13, 1.5), (-16, 2.0), (-19, 3.0), (-22, 4.0), (-25, 4.5), (-27, 5.0))
@@ -55,6 +56,30 @@ def snr_for_evm(channel: Matrices, evm: float, receiver: str = "preamble") -> fl
     if not best <= evm <= worst:
         raise FpnetError(f"no SNR gives an EVM of {evm} dB: this link spans {best:.1f} to {worst:.1f} dB")
     return float(brentq(lambda snr: evm_db(channel, snr, receiver) - evm, *_SNR_RANGE_DB, xtol=1e-3))
+
+
+def sum_rate(v: Bfms, estimate: Matrices, snr_db: float = SUM_RATE_SNR_DB) -> float:
+    """Bit/s/Hz of two users whom the AP serves at once by zero forcing, knowing only their estimates.
+
+    Each frame's partner lies half the frames further on. A user has its first stream, and half the power.
+    What the estimates miss comes back as interference: the rate is the mean of 2 log2(1 + SINR).
+    """
+    own, known = v[..., 0], standard_form(estimate[..., :1])[..., 0]
+    half = len(v) // 2
+    first, second = slice(half), slice(half, 2 * half)
+    beams = _avoiding(known[first], known[second]), _avoiding(known[second], known[first])
+    noise, rates = 2 * 10 ** (-snr_db / 10), []
+    for user, wanted, unwanted in ((own[first], *beams), (own[second], *beams[::-1])):
+        signal, interference = (np.abs(np.vecdot(user, beam)) ** 2 for beam in (wanted, unwanted))
+        rates.append(np.log2(1 + signal / (interference + noise)))
+    return float(np.mean(rates[0] + rates[1], dtype=np.float64)) if half else 0.0
+
+
+def _avoiding(toward: Matrices, other: Matrices) -> Matrices:
+    """The unit beam [..., antennas] nearest to `toward` that has a null at `other`; zero if they are one."""
+    beam = toward - other * np.vecdot(other, toward)[..., None]
+    size = np.linalg.norm(beam, axis=-1, keepdims=True)
+    return np.divide(beam, size, out=np.zeros_like(beam), where=size > 1e-4)
 
 
 def gross_rate(evm: float, tones: int, streams: int = 1) -> float:

@@ -4,6 +4,7 @@ import pytest
 from fpnet.base.errors import FpnetError
 from fpnet.wifi import link
 from fpnet.wifi.bfm import bfm_from_csi
+from tests.wifi import writers
 
 # The paper's Table III: feedback bits, EVM in dB, gross and net rate in Mb/s
 TABLE_III = [
@@ -81,3 +82,20 @@ def test_the_snr_is_found_for_a_given_evm():
 def test_an_unknown_receiver_is_refused():
     with pytest.raises(FpnetError, match="no receiver 'genie'"):
         link.evm_db(np.ones((1, 1, 1, 1), complex), 20, "genie")
+
+
+def test_the_sum_rate_is_that_of_the_pseudo_inverse():
+    v, estimate = (writers.random_bfms(2, 16, 4, 2, seed) for seed in (1, 2))
+    estimate = v + 0.2 * estimate
+    true, known = (each[..., 0].conj().swapaxes(0, 1) for each in (v, estimate))  # [tones, users, antennas]
+    beams = np.linalg.pinv(known)
+    gains = np.abs(true @ (beams / np.linalg.norm(beams, axis=1, keepdims=True))) ** 2 * 100 / 2
+    wanted = np.diagonal(gains, axis1=1, axis2=2)
+    expected = np.log2(1 + wanted / (1 + gains.sum(axis=2) - wanted)).sum(axis=1).mean()
+    assert link.sum_rate(v, 3j * estimate) == pytest.approx(expected, rel=1e-4)
+
+
+def test_orthogonal_users_lose_nothing_and_like_ones_cannot_be_served():
+    v = np.broadcast_to(np.eye(2, dtype=np.complex64)[:, None, :, None], (2, 16, 2, 1))
+    assert link.sum_rate(v, v) == pytest.approx(2 * np.log2(1 + 100 / 2))
+    assert link.sum_rate(v, v[[0, 0]]) == 0
