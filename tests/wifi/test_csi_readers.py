@@ -150,3 +150,96 @@ def test_picoscenes_sdr(read, version, number_type, dtype):
 def test_picoscenes_of_a_later_version_is_not_guessed_at(read):
     with pytest.raises(FpnetError, match=r"unknown version \(8\)"):
         read(w.picoscenes_frame(0x9300, bytes(420), (56, 3, 1), version=8))
+
+
+def test_picoscenes_legacy_frames_bear_the_width_of_their_channel(read):
+    csi = w.random_csi((1, 52, 2, 1))
+    capture = read(ax200_frame(csi[0], packet_format=0, mhz=80))
+    assert_bfms_of(capture.v, np.delete(csi, [5, 19, 32, 46], axis=1))
+    assert capture.channel.mhz == 20
+
+
+def test_feitcsi_loses_its_pilots_and_survives_damage(read):
+    csi = w.random_csi((4, 114, 2, 2))
+    parts = [w.feitcsi_dat(part, 2, 40) for part in (csi[:2], csi[2:])]
+    capture = read(parts[0] + parts[0][:500] + parts[1] + w.feitcsi_dat(csi[:1], 5, 40), streams=2)
+    assert_bfms_of(capture.v, np.delete(csi, [5, 33, 47, 66, 80, 108], axis=1))
+    assert capture.left_out == {"cut short": 1, "of an unknown tone plan (114 tones)": 1}
+    assert capture.series.station == w.STATION
+
+
+def test_a_wide_frame_is_the_same_channel_from_feitcsi_and_picoscenes(read):
+    csi = w.random_csi((1, 996, 2, 1))
+    ours, theirs = read(w.feitcsi_dat(csi, 4, 80)), read(ax200_frame(csi[0], packet_format=3, mhz=80))
+    np.testing.assert_array_equal(ours.v, theirs.v)
+    assert ours.channel == theirs.channel
+    assert (ours.v.shape[1], ours.channel.plan) == (490, "HE data tones, one in 2")
+
+
+@pytest.mark.parametrize("phantom", ["0b:11:22:33:44:55", "0a:11:22:33:44:55"])
+def test_an_atheros_payload_that_looks_like_a_frame_is_no_station(read, phantom):
+    csi = w.random_csi((4, 56, 2, 2))
+    stray = w.atheros_dat(csi[1:2], sender=phantom)
+    assert_bfms_of(read(stray + w.atheros_dat(csi)).v, csi)
+    nameless = [w.atheros_dat(part, kind=0x37) for part in (csi[:1], csi[2:])]
+    assert_bfms_of(read(stray.join(nameless)).v, csi)
+    with pytest.raises(FpnetError, match="several stations"):
+        read(w.atheros_dat(csi) + w.atheros_dat(csi[:2], sender=w.OTHER_STATION))
+
+
+@pytest.mark.parametrize("streams", [1, 2])
+def test_dead_nexmon_cores_are_no_antennas(read, streams):
+    csi = w.random_csi((3, 64, 4, streams)) * np.array([1, 0, 1, 0])[:, None]
+    capture = read(w.pcap(w.nexmon_packets(csi), w.ETHERNET))
+    assert_bfms_of(capture.v, csi[:, DATA_TONES_20[2:-2], ::2])
+    assert capture.channel.ports == "cores [0, 2]"
+
+
+def test_a_run_of_format_1_keeps_the_dead_cores_that_it_was_trained_with(read):
+    csi = w.random_csi((3, 64, 4, 1)) * np.array([1, 1, 0, 0])[:, None]
+    assert read(w.pcap(w.nexmon_packets(csi), w.ETHERNET), like=(48, 4, 1)).v.shape == (3, 48, 4, 1)
+
+
+def bcm4366c0_words(values):
+    real, imaginary = (((part < 0) << 11 | np.abs(part).astype(int)) for part in (values.real, values.imag))
+    return (real << 18 | imaginary << 6 | 60).astype("<u4").tobytes()
+
+
+def int16_words(values):
+    return np.stack([values.real, values.imag], axis=-1).astype("<i2").tobytes()
+
+
+@pytest.mark.parametrize("words", [bcm4366c0_words, int16_words])
+@pytest.mark.parametrize("first_count", [0x64, 0xFFFF])
+def test_imdeas_nexmon_counts_frames_and_numbers_parts_its_own_way(read, words, first_count):
+    csi = w.smooth_csi((3, 64, 4, 2))
+    packets = [
+        w.nexmon_packet(
+            words(csi[frame, :, core, stream]), 4 * core + stream, chip=(first_count + frame) % 65536
+        )
+        for frame, core, stream in np.ndindex(3, 4, 2)
+    ]
+    assert_bfms_of(read(w.pcap(packets, w.ETHERNET)).v, csi[:, DATA_TONES_20[2:-2]])
+
+
+@pytest.mark.parametrize(("points", "filled", "noise"), [(256, 64, 1), (256, 128, 8), (128, 64, 0)])
+def test_narrow_nexmon_frames_are_left_out_even_where_they_are_the_most(read, points, filled, noise):
+    fade = np.geomspace(0.2, 4, points)[:, None, None]
+    wide = (w.smooth_csi((2, points, 2, 2)) * fade).round()
+    narrow = w.random_csi((3, points, 2, 1), scale=noise)
+    narrow[:, points // 2 :][:, :filled] += w.smooth_csi((3, filled, 2, 1))
+    packets = [packet for csi in (wide, narrow) for packet in w.nexmon_packets(np.fft.ifftshift(csi, 1))]
+    capture = read(w.pcap(packets, w.ETHERNET))
+    assert capture.positions.tolist() == [0, 4]
+    assert capture.left_out == {f"narrower than the capture's {points * 5 // 16} MHz": 3}
+
+
+def test_a_flood_of_like_reasons_or_stations_is_cut_short(read):
+    csi = w.random_csi((1, 64, 2, 1))
+    strange = [w.nexmon_packet(bytes(256), chip=0x9000 - code) for code in range(50)]
+    capture = read(w.pcap(w.nexmon_packets(csi) + strange, w.ETHERNET))
+    assert capture.left_out == {"from an unknown chip (0x9000), and the like": 50}
+    with pytest.raises(FpnetError, match=r"and 40 more$"):
+        read(
+            b"".join(w.feitcsi_dat(csi[:, :56], sender=f"02:00:00:00:01:{number:02}") for number in range(50))
+        )

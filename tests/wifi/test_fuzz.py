@@ -1,5 +1,6 @@
 """Damaged files give sound BFMs or an FpnetError: no other exception, no warning, no crash."""
 
+import gzip
 import struct
 
 import numpy as np
@@ -26,10 +27,13 @@ SEEDS = {
     "picoscenes iwl5300": 2 * w.picoscenes_frame(0x5300, w.intel_payload(CSI[0, :30]), (30, 2, 2), order=4),
     "picoscenes ax200": 2 * w.picoscenes_frame(0x2000, b"\1\2" * 224, (56, 2, 1)),
     "picoscenes sdr": 2 * w.picoscenes_frame(0x1234, SDR, (56, 2, 1)),
+    "feitcsi": w.feitcsi_dat(CSI[:, :56]),
+    "gzip": gzip.compress(w.intel_dat(CSI[:, :30], (2, 0)), mtime=0),
+    "struct": w.array_file("mat", log={"csi": CSI[:1, :16], "mhz": 20}),
     "nexmon": w.pcap(w.nexmon_packets(CSI), w.ETHERNET),
     "vht": w.reports_pcap(V[:, :16], grouping=4, fcs=False),
     "he": w.pcapng([w.radiotap(each, 0) for each in w.report_frames(V, he=True, fcs=False, segments=2)]),
-    **{kind: w.array_file(kind, csi=CSI[:1, :16]) for kind in ("npy", "npz", "mat", "mat7", "mat73")},
+    **{kind: w.array_file(kind, csi=CSI[:1, :16]) for kind in ("npy", "npz", "mat", "mat7", "mat73", "h5")},
 }
 
 

@@ -5,9 +5,9 @@ from scipy.special import j0
 from fpnet.base.errors import FpnetError
 from fpnet.wifi import rays
 from fpnet.wifi.bfm import bfm_from_csi
-from fpnet.wifi.office import ROOM, ZONE_SIDE, simulate_office, zone_spots
+from fpnet.wifi.office import ROOM, ZONE_SIDE, simulate_office, simulate_rooms, zone_spots
 from fpnet.wifi.splits import default_split, split
-from tests.wifi.checks import assert_standard, sgcs
+from tests.wifi.checks import assert_bfms_of, assert_standard, sgcs
 
 AP, STATION = 6 + 7j, np.array([2 + 4j])
 
@@ -108,3 +108,8 @@ def test_the_seed_decides_everything():
 def test_sizes_beyond_the_limits_are_refused(size):
     with pytest.raises(FpnetError, match="simulated office"):
         simulate_office(**size)
+
+
+def test_office_and_corridor_give_the_csi_behind_their_bfms():
+    for room in simulate_rooms(zones=2, frames_per_zone=10, csi=True):
+        assert_bfms_of(room.v, room.h, "tx")

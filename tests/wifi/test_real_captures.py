@@ -6,7 +6,7 @@ from scipy.io import loadmat
 
 from fpnet.base.errors import FpnetError
 from fpnet.wifi.captures import Selection, read_capture
-from fpnet.wifi.dataset import load_dataset, load_outside
+from fpnet.wifi.dataset import load_captures, load_dataset
 from fpnet.wifi.describe import describe
 from fpnet.wifi.readers.contents import Reading
 from fpnet.wifi.readers.formats import read_contents
@@ -55,6 +55,9 @@ def test_atheros_axes_are_the_right_way_round(data):
         ("intel/cut-short.dat", {"streams": 2}, (400, 28, 2, 2)),
         ("atheros/sample.dat", {"streams": 2}, (401, 56, 3, 2)),
         ("nexmon/bcm4358.pcap", {"streams": 2}, (1, 232, 2, 2)),
+        ("feitcsi/vht-40.csi", {}, (26, 108, 2, 1)),
+        ("feitcsi/he-80.csi", {}, (28, 490, 2, 1)),
+        ("intel/mixed-tx.expected.mat", {"axes": "frames,tx,rx,tones", "beamformer": "rx"}, (10, 30, 3, 1)),
         ("picoscenes/qca9300.csi", {}, (1000, 56, 3, 1)),
         ("reports/mixed-vht-he.pcap", {"streams": 2, "shape": "3x3"}, (19, 234, 3, 2)),
         ("reports/mixed-vht-he.pcap", {"streams": 2, "shape": "8x2"}, (5, 250, 8, 2)),
@@ -82,4 +85,4 @@ def test_data_sets(data, name, frames, zones):
 
 
 def test_outside(data):
-    assert len(load_outside(data / "office-outside", (28, 3, 1))) == 5157
+    assert len(load_captures(data / "office-outside", Selection(), (28, 3, 1)).v) == 5157

@@ -160,3 +160,13 @@ def test_codebooks_may_change_between_frames(read):
 def test_a_pcap_without_reports_says_why(read, content, cause):
     with pytest.raises(FpnetError, match=cause):
         read(content)
+
+
+def test_a_station_may_change_how_many_columns_it_sends(read):
+    v = w.random_bfms(200, 52, 2, 2)
+    frames = [w.report_frames(one[None, :, :, : 1 + (number % 3 > 0)])[0] for number, one in enumerate(v)]
+    content = w.pcap(frames, w.BARE)
+    assert_reports(read(content), v[..., :1])
+    capture = read(content, streams=2)
+    assert_reports(capture, v[np.arange(200) % 3 > 0])
+    assert capture.left_out == {"of shape 52x2x1, not 52x2x2": 67}

@@ -21,6 +21,15 @@ def random_csi(shape, seed=0, scale=30):
     return parts[0] + 1j * parts[1]
 
 
+def smooth_csi(shape, seed=0):
+    """[frames, tones, rx, tx] of one still room, as integers: a few paths, with a new phase in each frame."""
+    rng, (frames, tones, receive, transmit) = np.random.default_rng(seed), shape
+    paths = np.exp(-2j * np.pi * np.outer(np.arange(tones) / tones, [0, 0.7, 1.5]))
+    room = np.einsum("tp,prs->trs", paths, random_csi((3, receive, transmit), seed, scale=15))
+    phases = np.exp(2j * np.pi * rng.random((frames, 1, 1, 1)))
+    return (room * phases).round() + random_csi(shape, seed + 1, scale=1)
+
+
 def random_bfms(frames, tones, antennas, streams, seed=0):
     return bfm_from_csi(random_csi((frames, tones, antennas, antennas), seed), streams)
 
@@ -40,16 +49,16 @@ def intel_payload(csi):
     return np.packbits(np.pad(values, ((0, 0), (3, 0))), bitorder="little").tobytes()
 
 
-def intel_dat(csi, ports=None):
+def intel_dat(csi, ports=None, mhz=20):
     """csi[frames, 30, receive, transmit] of int8 values. `ports` gives the antenna of each chain."""
     _, _, receive, transmit = csi.shape
     ports = ports or range(receive)
     order = sum(port << 2 * chain for chain, port in enumerate(ports))
     rows = [sorted(ports).index(port) for port in ports]
-    records = []
+    rate, records = 0x101 | 0x800 * (mhz == 40), []
     for count, packet in enumerate(csi):
         payload = intel_payload(packet[:, rows])
-        fields = (count, count & 0xFFFF, receive, transmit, 40, 40, 40, -90, 30, order, len(payload), 0x101)
+        fields = (count, count & 0xFFFF, receive, transmit, 40, 40, 40, -90, 30, order, len(payload), rate)
         body = b"\xbb" + struct.pack("<IH2x5BbBBHH", *fields) + payload
         records.append(struct.pack(">H", len(body)) + body)
     return b"".join(records)
@@ -73,12 +82,12 @@ def atheros_payload(csi):
     ).tobytes()
 
 
-def atheros_dat(csi, order="<", sender=STATION):
+def atheros_dat(csi, order="<", sender=STATION, carrier=2437, kind=0x08):
     _, tones, receive, transmit = csi.shape
     records = []
     for count, packet in enumerate(csi):
-        payload, frame = atheros_payload(packet), mac_header(sender=sender) + bytes(40)
-        fields = (count, len(payload), 2437, 0, 0, 0x8F, tones > 56, tones, receive, transmit, len(frame))
+        payload, frame = atheros_payload(packet), mac_header(kind, sender=sender) + bytes(40)
+        fields = (count, len(payload), carrier, 0, 0, 0x8F, tones > 56, tones, receive, transmit, len(frame))
         body = struct.pack(order + "QHH7B4xH", *fields) + payload + frame
         records.append(struct.pack(order + "H", len(body)) + body)
     return b"".join(records)
@@ -102,6 +111,18 @@ def picoscenes_frame(device, buffer, shape, *, version=4, packet_format=1, mhz=2
     else:
         body = struct.pack("<IHB", 0x20150315, 1, 2) + segments + mpdu
     return struct.pack("<I", len(body)) + body
+
+
+def feitcsi_dat(csi, packet_format=3, mhz=20, sender=STATION):
+    """csi[frames, tones, rx, tx]. The formats are 1 for legacy, 2 for HT, 3 for VHT and 4 for HE."""
+    _, tones, receive, transmit = csi.shape
+    header = bytearray(272)
+    header[46:48], header[68:74] = (receive, transmit), mac(sender)
+    rate = packet_format << 8 | (20, 40, 80, 160).index(mhz) << 11
+    for at, value in ((0, 4 * csi[0].size), (52, tones), (92, rate)):
+        struct.pack_into("<I", header, at, value)
+    pairs = np.stack([csi.real, csi.imag], axis=-1).transpose(0, 2, 3, 1, 4).astype("<i2")
+    return b"".join(header + frame.tobytes() for frame in pairs)
 
 
 def nexmon_packet(words, core=0, stream=0, sequence=1, chip=0x65, sender=STATION):
@@ -157,8 +178,10 @@ def action_frame(body, *, fcs=True, retry=False, ht_control=False, **header):
     return frame + struct.pack("<I", zlib.crc32(frame)) * fcs
 
 
-def radiotap(frame, flags=0x10):
+def radiotap(frame, flags=0x10, carrier=None):
     """Two presence words, then padding, a timer and the flags, as Linux drivers write."""
+    if carrier:
+        return struct.pack("<2xHIBxH2x", 14, 0b1010, flags, carrier) + frame
     return struct.pack("<2xHII4xQB", 25, 0xA0000003, 0, 0x4040404040404040, flags) + frame
 
 
@@ -205,7 +228,7 @@ def pcapng(packets, link=RADIOTAP, order="<"):
 
 
 def array_file(kind, **arrays):
-    """`kind` is "npy", "npz", "mat", "mat7" (compressed) or "mat73"."""
+    """`kind` is "npy", "npz", "mat", "mat7" (compressed), "mat73" or "h5"."""
     file = io.BytesIO()
     if kind == "npy":
         np.save(file, *arrays.values())
@@ -213,6 +236,9 @@ def array_file(kind, **arrays):
         np.savez_compressed(file, **arrays)
     elif kind in ("mat", "mat7"):
         savemat(file, arrays, do_compression=kind == "mat7")
+    elif kind == "h5":
+        with h5py.File(file, "w") as hdf5:
+            hdf5.update(arrays)
     else:
         with h5py.File(file, "w", userblock_size=512) as hdf5:
             for name, array in arrays.items():
