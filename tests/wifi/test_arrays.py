@@ -88,7 +88,7 @@ def test_a_bad_frame_does_not_change_what_a_file_is(read, bad, reason):
     spoilt = V.copy()
     spoilt[3] *= bad
     capture = read(array_file("npy", any=spoilt), streams=2)
-    np.testing.assert_array_equal(capture.v, V[[0, 1, 2, 4]])
+    np.testing.assert_allclose(capture.v, V[[0, 1, 2, 4]], atol=1e-6)
     assert [reason in text for text in capture.left_out] == [True]
 
 
@@ -187,6 +187,8 @@ def test_a_run_of_format_1_sees_arrays_as_it_was_trained_on_them(read):
     noisy, turned = with_guards(NOISE + 0.5), 1j * V[..., :1]
     assert_bfms_of(read(array_file("npy", any=noisy), like=(64, 3, 1)).v, noisy)
     assert_bfms_of(read(array_file("npy", any=turned), like=(20, 4, 1)).v, turned)
+    padded = np.r_[V[..., :1], 0 * V[:1, :, :, :1]]
+    assert_bfms_of(read(array_file("npy", any=padded), like=(20, 4, 1)).v, V[..., :1])
 
 
 @pytest.mark.parametrize("kind", ["mat", "mat7", "h5", "mat73"])

@@ -7,24 +7,23 @@ from fpnet.wifi.bfm import Matrices
 
 Mask = NDArray[np.bool_]
 
-UNIT = 0.02  # how far a BFM's column may be from unit norm: eight-bit values pass
-
+_UNIT = 0.02  # how far a BFM's column may be from unit norm: eight-bit values pass
 _CLIFF = 10  # a guard band has under a tenth of the power of the tones beside it, which no fade does
 _NARROWEST_GUARD = 3
 _ROUGH, _SMOOTH = 0.5, 0.8  # correlation of neighbours: real channels have 0.9 or more along their tones
 
 
-def has_unit_columns(values: Matrices, tolerance: float = UNIT) -> Mask:
+def has_unit_columns(values: Matrices) -> Mask:
     """By frame. A column of zeros stands for a stream that the frame lacks."""
-    norms = np.linalg.norm(values.astype(np.complex128), axis=2)
-    return np.all((np.abs(norms - 1) < tolerance) | (norms == 0), axis=(1, 2)) & (values.shape[2] > 1)
+    norms = _column_norms(values)
+    return np.all((np.abs(norms - 1) < _UNIT) | (norms == 0), axis=(1, 2)) & (values.shape[2] > 1)
 
 
-def is_standard(values: Matrices, tolerance: float) -> Mask:
-    """By frame, whether it is a BFM in 802.11's form."""
+def are_standard(values: Matrices, tolerance: float) -> bool:
+    """Whether these are all BFMs in 802.11's form."""
     last = values[:, :, -1]
-    real = np.all((np.abs(last.imag) <= tolerance) & (last.real >= -tolerance), axis=(1, 2))
-    return real & has_unit_columns(values, tolerance)
+    real = np.all((np.abs(last.imag) <= tolerance) & (last.real >= -tolerance))
+    return bool(values.shape[2] > 1 and real and np.all(np.abs(_column_norms(values) - 1) < tolerance))
 
 
 def noise_tones(csi: Matrices) -> Mask:
@@ -55,6 +54,11 @@ def smooth_along_frames_only(values: Matrices) -> bool:
     values = values.astype(np.complex128)
     near, far = (_correlation(values.swapaxes(0, 1), lag) for lag in (1, len(values) // 3))
     return _correlation(values, 1) < _ROUGH and near > _SMOOTH and 1 - far > 3 * (1 - near) + 0.01
+
+
+def _column_norms(values: Matrices) -> NDArray[np.floating]:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.asarray(np.linalg.norm(values, axis=2))
 
 
 def _correlation(values: Matrices, lag: int) -> float:

@@ -81,7 +81,7 @@ def read_array(data: Buffer, reading: Reading) -> Contents:
     name = _choose(arrays, given)
     every = _arranged(arrays[name], given)
     values, notes = _without_null_tones(every)
-    holds_bfms, doubt = _holds_bfms(name, given, values.sample(), reading.screened)
+    holds_bfms, doubt = _holds_bfms(name, given, values, reading.screened)
     if reading.screened and not converted:
         if not holds_bfms:
             values = _without_noise_tones(every, values, notes)
@@ -215,24 +215,29 @@ def _exchanged(names: tuple[str, ...], first: str, second: str) -> Axes:
     return Axes(tuple({first: second, second: first}.get(name, name) for name in names))
 
 
-def _holds_bfms(name: str, given: Axes | None, sample: Matrices, screened: bool) -> tuple[bool, str]:
+def _holds_bfms(name: str, given: Axes | None, values: _Values, screened: bool) -> tuple[bool, str]:
     """By the axes' names, the array's name or most frames' values; and a doubt, where those disagree."""
+    sample = values.sample()
     unit = 2 * checks.has_unit_columns(sample).sum() > len(sample)
     if given and given.where(*CSI_SIDES, *BFM_SIDES):
         holds_bfms = bool(given.where(*BFM_SIDES))
     elif _leaf(name) in _BFM_NAMES + _CSI_NAMES:
         holds_bfms = _leaf(name) in _BFM_NAMES
     else:
-        holds_bfms = bool(unit if screened else 2 * checks.is_standard(sample, 1e-3).sum() > len(sample))
+        holds_bfms = bool(unit) if screened else _all_standard(values, 1e-3)
     doubt = ", although its columns have unit norm; --axes with antennas,streams for rx,tx reads BFMs"
     return holds_bfms, doubt if unit and not holds_bfms else ""
+
+
+def _all_standard(values: _Values, tolerance: float) -> bool:
+    return all(checks.are_standard(batch[_is_finite(batch)], tolerance) for _, batch in values.batches())
 
 
 def _bfm_contents(
     kind: str, values: _Values, named: bool, positions: Indices | None, channel: Channel | None
 ) -> Contents:
     """`named` BFMs may have any norm. Those that are all in 802.11's form already keep their bits."""
-    standard = True
+    standard = _all_standard(values, 1e-6)
 
     def decode(_: Series, rows: Indices) -> Matrices:
         v = values.take(rows[:, 0])
@@ -245,12 +250,11 @@ def _bfm_contents(
         series = replace(series, mhz=channel.mhz, plan=channel.plan, band=channel.band, ports=channel.ports)
         contents = replace(contents, converted_from=(channel.csi, channel.beamformer))
     for rows, batch in _sound_batches(values, contents):
-        if not named:
+        if not named and not standard:
             unit = checks.has_unit_columns(batch)
             contents.left_out["whose columns lack unit norm"] += int(np.sum(~unit))
             rows, batch = rows[unit], batch[unit]
         if len(rows):
-            standard = standard and bool(checks.is_standard(batch, 1e-6).all())
             contents.frames[series].extend(np.c_[rows if positions is None else positions[rows], rows])
     return contents
 

@@ -4,11 +4,12 @@ The values are unpacked here, with their exponents as sent. csiread's Nexmon rea
 and the bandwidth, checks no length, and joins no packets.
 """
 
+import struct
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,8 @@ from fpnet.wifi.tones import plan_name, tone_plan
 
 _IP_OFFSETS = {1: 14, 101: 0, 113: 16, 276: 20}  # by link type: Ethernet, raw IP, and `tcpdump -i any`
 _UDP, _PORT, _MAGIC = b"\x11", (5500).to_bytes(2), b"\x11\x11"
-_IP_AND_UDP, _HEADER = 28, 18  # bytes
+_IP_AND_UDP = 28  # bytes
+_HEADER = struct.Struct("<4x6s4H")  # sender, sequence number, core and stream, chanspec, chip
 _PLAIN_TONES = range(3, 27)  # they hold CSI at every bandwidth
 _BANDWIDTHS = {2: 20, 3: 40, 4: 80}  # MHz, by bits 11 to 13 of the chanspec
 _BANDS = {0: "2.4 GHz", 3: "5 GHz"}  # by its bits 14 and 15
@@ -41,8 +43,7 @@ _PROBED_PACKETS = 256
 _BATCH_VALUES = 2**16
 
 
-@dataclass(frozen=True)
-class _Source:
+class _Source(NamedTuple):
     """What the packets of one measurement share."""
 
     station: bytes
@@ -52,8 +53,7 @@ class _Source:
     chip: str
 
 
-@dataclass(frozen=True)
-class _Measurement:
+class _Measurement(NamedTuple):
     position: int
     source: _Source
     parts: dict[tuple[int, int], int]  # where the values lie in the file, by (core, stream)
@@ -103,14 +103,13 @@ def unpack_values(raw: bytes, chip: str) -> Matrices:
     if chip not in _FLOAT_BITS:
         return np.frombuffer(raw, "<i2").astype(np.float64).view(np.complex128)
     width, exponent_bits = _FLOAT_BITS[chip]
-    words = np.frombuffer(raw, "<u4").astype(np.int64)
-    half = 1 << exponent_bits - 1
-    exponent = (words + half) % (2 * half) - half
+    words = np.frombuffer(raw, "<i4")
+    exponent = words << 32 - exponent_bits >> 32 - exponent_bits  # signed
     real, imaginary = (
         (field & (1 << width - 1) - 1) * (1 - 2 * (field >> width - 1 & 1))
         for field in (words >> exponent_bits + width, words >> exponent_bits)
     )
-    return (real + 1j * imaginary) * 2.0**exponent
+    return np.ldexp(real, exponent) + 1j * np.ldexp(imaginary, exponent)
 
 
 def _payload(packet: Packet) -> bytes:
@@ -122,10 +121,6 @@ def _payload(packet: Packet) -> bytes:
     return ip[_IP_AND_UDP:] if ours else b""
 
 
-def _word(payload: bytes, at: int) -> int:
-    return int.from_bytes(payload[at : at + 2], "little")
-
-
 def _value_bytes(chanspec: int) -> int:
     """Four for each point of the FFT; 0 for an unknown bandwidth."""
     return _BANDWIDTHS.get(chanspec >> 11 & 7, 0) * 64 // 5
@@ -134,17 +129,22 @@ def _value_bytes(chanspec: int) -> int:
 def _imdea_chip(data: Buffer) -> str | None:
     """If this is the output of IMDEA's extractor, a chip with its number format: the one that reads smoothly.
 
-    It is known by a chip field that counts up or, in a single measurement, by its trailer.
+    It is known by a chip field that counts up or, as a single measurement needs, by its trailer.
     """
-    payloads = list(islice(filter(None, map(_payload, packets(data, Counter()))), _PROBED_PACKETS))
-    codes = [_word(payload, 16) for payload in payloads]
+    found = (payload for payload in map(_payload, packets(data, Counter())) if len(payload) >= _HEADER.size)
+    payloads = list(islice(found, _PROBED_PACKETS))
+    if not payloads:
+        return None
+    *_, chanspecs, codes = zip(*map(_HEADER.unpack_from, payloads), strict=True)
     rises = [(after - before) % 65536 < 256 for before, after in pairwise(codes) if after != before]
     counts = 2 * sum(rises) > len(rises) and not set(codes) <= set(_CHIPS)
-    size = _value_bytes(_word(payloads[0], 14))
-    trailer = len(payloads[0]) == _HEADER + size + _IMDEA_TRAILER and len(payloads) < _PROBED_PACKETS
-    if not size or not (counts or trailer):
+    size = _value_bytes(chanspecs[0])
+    trailer = len(payloads[0]) == _HEADER.size + size + _IMDEA_TRAILER
+    if not size or not (counts or (trailer and len(payloads) <= 16)):
         return None
-    raw = b"".join(payload[_HEADER:][:size] for payload in payloads if len(payload) >= _HEADER + size)
+    raw = b"".join(
+        payload[_HEADER.size :][:size] for payload in payloads if len(payload) >= _HEADER.size + size
+    )
 
     def smoothness(chip: str) -> float:
         by_20_mhz = unpack_values(raw, chip).reshape(-1, size // 256, 64)
@@ -182,20 +182,20 @@ def _single(packet: Packet, imdea_chip: str | None) -> _Measurement | str:
     payload = _payload(packet)
     if not payload:
         return OTHER_TRAFFIC
-    sequence, chanspec, code = _word(payload, 10), _word(payload, 14), _word(payload, 16)
+    if len(payload) < _HEADER.size:
+        return CUT_SHORT
+    station, sequence, config, chanspec, code = _HEADER.unpack_from(payload)
     chip, size = imdea_chip or _CHIPS.get(code), _value_bytes(chanspec)
     if not size:
         return DAMAGED
     if chip is None:
         return f"from an unknown chip ({code:#06x})"
-    if len(payload) < _HEADER + size:
+    if len(payload) < _HEADER.size + size:
         return CUT_SHORT
-    config = payload[12] | payload[13]  # which of the two bytes is used depends on the chip
+    config = config & 0xFF | config >> 8  # which of the two bytes is used depends on the chip
     part = (config >> 2 & 3, config & 3) if imdea_chip else (config & 7, config >> 3 & 7)
-    values = packet.start + len(packet.data) - len(payload) + _HEADER
-    return _Measurement(
-        packet.position, _Source(payload[4:10], sequence, code, chanspec, chip), {part: values}
-    )
+    values = packet.start + len(packet.data) - len(payload) + _HEADER.size
+    return _Measurement(packet.position, _Source(station, sequence, code, chanspec, chip), {part: values})
 
 
 def _is_dead(sample: bytes, chip: str) -> bool:
