@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from fractions import Fraction
 
 from fpnet.base.errors import FpnetError
@@ -71,7 +71,7 @@ class Sizing:
                 f"pipelines are cut for at most {family.fastest_mhz:g} MHz."
             )
         asked = parse_budget(self.budget).get(core, {})
-        limits = {kind: min(most, asked.get(kind, most)) for kind, most in vars(available).items()}
+        limits = {kind: min(most, asked.get(kind, most)) for kind, most in asdict(available).items()}
         return Request(
             core,
             family,

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from qonnx.core.modelwrapper import ModelWrapper
-from qonnx.transformation.base import Transformation
 
+from fpnet.hls_export.folding.resources import Resources, fifo
 from fpnet.hls_export.folding.timing import Schedule, TimedNode, Timing, schedule
-from fpnet.hls_export.ops.node import Operator, Stream, operators
-from fpnet.hls_export.ops.operators import Deal, Merge
+from fpnet.hls_export.ops.demux import Demux
+from fpnet.hls_export.ops.merge import Merge
+from fpnet.hls_export.ops.node import Operator, operators
+from fpnet.hls_export.ops.stream import Stream
 
-_STEADY_FRAMES = 6
+STEADY_FRAMES = 6
 
 
 @dataclass(frozen=True)
@@ -28,20 +31,19 @@ class Dataflow:
     def of(model: ModelWrapper) -> "Dataflow":
         port = model.graph.input[0].name
         ordered, waiting, uses = [], operators(model), {port: 1}
+
+        def is_fed(operator: Operator) -> bool:
+            fed = [name in uses for name in operator.onnx_node.input]
+            return any(fed) if isinstance(operator, Merge) else all(fed)
+
         while waiting:
-            operator = next(
-                operator
-                for operator in waiting
-                if (any if isinstance(operator, Merge) else all)(
-                    name in uses for name in operator.onnx_node.input
-                )
-            )
+            operator = next(filter(is_fed, waiting))
             waiting.remove(operator)
             ordered.append(operator)
             if isinstance(operator, Merge):
                 count = len(operator.inputs)
             else:
-                count = 1 if isinstance(operator, Deal) else uses[operator.inputs[0].name]
+                count = 1 if isinstance(operator, Demux) else uses[operator.inputs[0].name]
             uses |= dict.fromkeys(operator.onnx_node.output, count)
         return Dataflow(
             ordered,
@@ -53,41 +55,41 @@ class Dataflow:
             [output.name for output in model.graph.output],
         )
 
-    def timings(self) -> list[Timing]:
-        return [operator.timing(operator.inputs) for operator in self.operators]
+    @cached_property
+    def loop_beats(self) -> dict[str, int]:
+        """The beats in a frame of each stream that leads into a shared block."""
+        merges = (operator for operator in self.operators if isinstance(operator, Merge))
+        return {stream.name: stream.beats for merge in merges for stream in merge.inputs}
 
-    def run(
-        self, timings: Sequence[Timing], streams: Mapping[str, Stream], frames: int = 1, period: int = 0
-    ) -> Schedule:
-        """Offer a frame every `period` cycles, a beat a cycle."""
-        offered = np.arange(frames)[:, None] * period + np.arange(streams[self.port].beats, dtype=float)
+    def run(self, timings: Sequence[Timing], frames: int = 1, period: int = 0) -> Schedule:
+        """Offer a frame every `period` cycles, a beat a cycle, from cycle 0."""
+        offered = np.arange(frames)[:, None] * period + np.arange(self.streams[self.port].beats, dtype=float)
         nodes = list(map(TimedNode, self.inputs, self.outputs, timings))
-        beats = {name: frames * stream.beats * self.uses[name] for name, stream in streams.items()}
-        return schedule(nodes, {self.port: offered.ravel()}, beats)
+        unknown = {name: frames * beats for name, beats in self.loop_beats.items()}
+        return schedule(nodes, {self.port: offered.ravel()}, unknown)
 
     def finished(self, times: Schedule, frames: int = 1) -> list[int]:
         """The cycle in which each frame's last beat leaves."""
-        return [
-            int(t) for t in np.max([times.valid[name].reshape(frames, -1)[:, -1] for name in self.results], 0)
-        ]
+        last_beats = [times.valid[name].reshape(frames, -1)[:, -1] for name in self.results]
+        return [int(cycle) for cycle in np.max(last_beats, 0)]
 
-    def latency(self) -> int:
-        """From the first beat taken to the last beat given, both counted."""
-        times = self.run(self.timings(), self.streams)
-        return self.finished(times)[0] - int(times.taken[self.port][0]) + 1
-
-    def interval(self) -> int:
-        """Cycles between frames when the input never pauses."""
-        ends = self.finished(self.run(self.timings(), self.streams, _STEADY_FRAMES), _STEADY_FRAMES)
+    def least_interval(self, timings: Sequence[Timing]) -> int:
+        """Cycles between frames when the input never pauses and no FIFO is ever full."""
+        ends = self.finished(self.run(timings, STEADY_FRAMES), STEADY_FRAMES)
         return max(ends[-1] - ends[-2], self.streams[self.port].beats)
 
+    def depths(self, times: Schedule) -> Mapping[str, int]:
+        """Of each FIFO: the least with which nothing in `times` waits."""
+        buffered = (names for names, op in zip(self.outputs, self.operators, strict=True) if op.buffered)
+        return {name: times.depth(name) for names in buffered for name in names}
 
-class SetFifoDepths(Transformation):
-    """The least depths with which nothing waits, for one frame or for frames at the full rate."""
+    def resources(self) -> Resources:
+        """Once the operators are folded."""
+        return sum(map(operator_resources, self.operators), Resources())
 
-    def apply(self, model: ModelWrapper) -> tuple[ModelWrapper, bool]:
-        flow = Dataflow.of(model)
-        times = flow.run(flow.timings(), flow.streams, _STEADY_FRAMES, flow.interval())
-        for operator, outputs in zip(flow.operators, flow.outputs, strict=True):
-            operator.set_nodeattr("outFIFODepths", [times.depth(name) for name in outputs])
-        return model, False
+
+def operator_resources(operator: Operator) -> Resources:
+    """Of a folded operator, with its FIFOs."""
+    outputs = zip(operator.outputs, operator.depths, strict=True) if operator.buffered else ()
+    fifos = (fifo(operator.family, stream.width, depth) for stream, depth in outputs)
+    return sum(fifos, operator.option.resources)

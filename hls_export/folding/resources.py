@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from math import ceil
 
+from fpnet.hls_export.family import Family
+
 KINDS = ("lut", "ff", "dsp", "bram36")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Resources:
     lut: float = 0
     ff: float = 0
@@ -18,27 +20,59 @@ class Resources:
             self.lut + other.lut, self.ff + other.ff, self.dsp + other.dsp, self.bram36 + other.bram36
         )
 
+    def __mul__(self, times: float) -> "Resources":
+        return Resources(self.lut * times, self.ff * times, self.dsp * times, self.bram36 * times)
+
     @property
     def area(self) -> float:
         """One number, in LUTs: a DSP and a BRAM36 count as they are proportioned on the ZCU102."""
         return self.lut + 100 * self.dsp + 300 * self.bram36
 
-    def shares(self, budget: "Resources") -> dict[str, float]:
-        return {kind: used / getattr(budget, kind) for kind, used in vars(self).items()}
+
+def multiplexer(family: Family, width: int, words: int) -> float:
+    """LUTs to pick one of `words`."""
+    if words < 2:
+        return 0
+    if family.lut_inputs < 6:
+        return width * max(1, 0.75 * words - 0.5)
+    return width * (1 if words <= 4 else 0.36 * words)
 
 
-def fifo(width: int, depth: int) -> Resources:
-    """Eight LUTs hold 14 bits of 32 words or 7 of 64."""
-    if depth == 1:
-        return Resources(lut=10, ff=width + 5)
-    per_bit = 8 / 14 if depth <= 32 else ceil(depth / 64) * (8 / 7 + 1 / 4)
-    return Resources(lut=30 + width * per_bit, ff=20)
+def lut_ram(family: Family, width: int, depth: int) -> Resources:
+    return Resources(
+        lut=min(
+            ceil(depth / words) * ceil(width / bits) * luts + multiplexer(family, width, ceil(depth / words))
+            for words, bits, luts in family.lut_ram
+        )
+    )
 
 
-def rom(width: int, depth: int, block: bool) -> Resources:
-    """Half a BRAM36 holds 36 bits of 512 words; a LUT, one bit of 64."""
-    if block:
-        halves = min(ceil(width / bits) * ceil(depth / (18432 // bits)) for bits in (9, 18, 36))
-        return Resources(ff=width, bram36=halves / 2)
+def lut_rom(family: Family, width: int, depth: int) -> Resources:
     distinct = min(width, 2 ** min(depth, 32))  # a shallow table has few different columns
-    return Resources(lut=distinct * ceil(depth / 64) * (depth > 2), ff=distinct * (depth > 1))
+    banks = ceil(depth / 2**family.lut_inputs)
+    return Resources(lut=(distinct * banks + multiplexer(family, distinct, banks)) * (depth > 2))
+
+
+def block_ram(family: Family, width: int, depth: int) -> Resources:
+    def tiled(words: int, bits: int) -> Resources:
+        banks = ceil(depth / words)
+        return Resources(lut=multiplexer(family, width, banks), bram36=banks * ceil(width / bits) / 2)
+
+    return min((tiled(*shape) for shape in family.block_ram), key=lambda tiles: tiles.area)
+
+
+def table(family: Family, width: int, depth: int, block: bool, loadable: bool) -> Resources:
+    """rtl/fpnet_table.sv"""
+    loading = Resources(lut=6, ff=width + 12) * loadable
+    if depth == 1:
+        return loading + Resources(ff=width * loadable)
+    memory = block_ram if block else lut_ram if loadable else lut_rom
+    return loading + memory(family, width, depth) + Resources(ff=width)
+
+
+def fifo(family: Family, width: int, depth: int) -> Resources:
+    """rtl/fpnet_fifo.sv"""
+    if depth == 1:
+        return Resources(lut=4, ff=width + 2)
+    counter_bits = depth.bit_length()
+    return lut_ram(family, width, depth) + Resources(lut=4 + 6 * counter_bits, ff=4 + 4 * counter_bits)

@@ -1,220 +1,199 @@
-"""Folding: a search for the fastest spread of both cores over a budget, against the cost model.
+"""The search for a core's best plan, against the cost model.
 
-It chooses, for each matrix, the cycles it may take a frame and the length of its DSP chains, and for each
-vector between dense layers, the beats it is cut into. It starts from the best plan in which all matrices take
-equally long, then changes one choice, or the cycles of one whole network, while that helps. Going over the
-budget is cheap at first and then ever dearer, which lets resources move from one layer to another. Last it
-jumps: it holds a network at another speed, or a vector at another width, and lets the rest settle round that.
+It starts from plans that are exactly the cheapest if each operator's time has a price or a cap. From the best
+of those it makes one change after another, while that helps. Going over a limit is cheap at first and then
+ever dearer, which lets time and area move between layers.
 """
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
-from math import inf, log
+from itertools import product
 
-from qonnx.core.modelwrapper import ModelWrapper
+import numpy as np
 
-from fpnet.base.errors import FpnetError
-from fpnet.hls_export.folding.dataflow import Dataflow
-from fpnet.hls_export.folding.resources import Resources
-from fpnet.hls_export.ops.matrix import Matrix
-from fpnet.hls_export.ops.matrix_fold import LARGEST_TABLE_BITS, LONGEST_CHAIN, Fold, Shape, folds
-from fpnet.hls_export.ops.node import Stream
-from fpnet.hls_export.ops.operators import Largest
+from fpnet.hls_export.folding.goal import Goal
+from fpnet.hls_export.folding.space import Choice, Cut, Floats, Menu, Outcome, Plan, Space
 
-_AREA_PRICE = 0.2  # 1% more area must buy 0.2% less time
-_OVERRUN_PRICES = (0.7, 1.5, 4, 100, 10_000)
-_CHAINS = (1, 2, 3, 4, 6, 8, 12, LONGEST_CHAIN)
-_CYCLE_CHOICES = sorted({round(1.12**power) for power in range(125)})
-_NEARBY = 10  # choices of cycles tried to either side
-_JUMP = 4  # and for a jump
-_ADVICE = "Use fewer tones, antennas, streams or bits."
+_OVERRUN_PRICES = (0.7, 3.0, 1e6)
+_NEARBY = 2.1  # a change makes an operator at most this many times faster or slower
+_NEARBY_CUTS = 3
+_TRADES = 4  # smaller options that are tried for each operator, with another making up the time
 
-Plan = dict[tuple[str, str], int]
-"""By (kind of choice, operator or stream): ("cycles", matrix), ("chain", matrix) and ("beats", vector)."""
-
-Move = Sequence[tuple[str, str]]
-"""Choices that change together."""
+AREA = (1, 100, 300)
+"""The prices of a LUT, a DSP and a BRAM36."""
+SCARCITIES = ((1, 1e4, 300), (1, 100, 3e4), (1, 1, 3), (1, 1e4, 3), (1, 1, 3e4), (1, 1e4, 3e4))
+"""The same, for a budget that is short of some."""
 
 
-@dataclass(frozen=True)
-class _Outcome:
-    cost: float
-    resources: Resources
-    folds: dict[str, Fold]
-    streams: dict[str, Stream]
+class Search:
+    """Keeps what it learns of a space from one goal to the next. Its answers do not depend on that."""
 
-
-@cache
-def _fold(shape: Shape, cycles: int, chain: int) -> tuple[Fold, Resources] | None:
-    """The smallest fold that takes about `cycles`, with chains no longer than `chain` if there is one."""
-    options = folds(shape, max(1, cycles // shape.beats))
-    short = [fold for fold in options if fold.chain <= chain] or options[:1]
-    priced = [(fold, fold.resources()) for fold in short]
-    return min(priced, key=lambda pair: pair[1].dsp * 100 + pair[1].lut, default=None)
-
-
-class _Core:
-    """Prices the plans for one core."""
-
-    def __init__(self, model: ModelWrapper) -> None:
-        self.flow = flow = Dataflow.of(model)
-        self.matrices = {op.name: op for op in flow.operators if isinstance(op, Matrix)}
-        self.fixed = sum(
-            (op.resources() for op in flow.operators if op.name not in self.matrices), Resources()
-        )
-        self.names = [operator.name for operator in flow.operators]
-        self.shape = cache(lambda name, source, output: self.matrices[name].shape(source, output))
-        self.timing = cache(lambda index, *inputs: flow.operators[index].timing(inputs))
-        self.price = cache(self._price)
-        readers = {
-            name: op for op, inputs in zip(flow.operators, flow.inputs, strict=True) for name in inputs
-        }
-        self.vectors = [
-            stream
-            for matrix in self.matrices.values()
-            for stream in matrix.outputs
-            if stream.beats == 1 and isinstance(readers.get(stream.name), Matrix | Largest)
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self._starts = cache(partial(_starts, space))
+        networks = defaultdict(set)
+        for index, operator in enumerate(space.flow.operators):
+            networks[operator.role].add(index)
+        self._networks = [
+            members
+            for members in networks.values()
+            if len(members) > 1
+            and all((cut.writer in members) == (cut.reader in members) for cut in space.cuts)
         ]
-        self.keys = [(kind, name) for name in self.matrices for kind in ("cycles", "chain")]
-        self.keys += [("beats", stream.name) for stream in self.vectors]
 
-    def _price(self, choices: tuple[int, ...]) -> _Outcome | None:
-        """The cost is latency plus the longest that any stream or unit is busy, which bounds the interval."""
-        flow, plan = self.flow, dict(zip(self.keys, choices, strict=True))
-        streams = dict(flow.streams)
-        for stream in self.vectors:
-            beats = plan["beats", stream.name]
-            streams[stream.name] = replace(stream, beats=beats, lanes=stream.lanes // beats)
-        timings, chosen, resources = [], {}, self.fixed
-        for index, (name, inputs, outputs) in enumerate(
-            zip(self.names, flow.inputs, flow.outputs, strict=True)
-        ):
-            if name not in self.matrices:
-                timings.append(self.timing(index, *(streams[stream] for stream in inputs)))
-                continue
-            shape = self.shape(name, streams[inputs[0]], streams[outputs[0]])
-            found = _fold(shape, plan["cycles", name], plan["chain", name])
-            if found is None or min(shape.in_beats, shape.out_beats) > 1:
-                return None
-            chosen[name], resources = found[0], resources + found[1]
-            timings.append(found[0].timing)
-        latency = flow.finished(flow.run(timings, streams))[0] + 1
-        return _Outcome(latency + max(fold.cycles for fold in chosen.values()), resources, chosen, streams)
+    def starts(self, prices: Sequence[tuple[float, float, float]]) -> list[Plan]:
+        return list(dict.fromkeys(plan for each in prices for plan in self._starts(each)))
 
-    def outcome(self, plan: Plan) -> _Outcome | None:
-        return self.price(tuple(plan[key] for key in self.keys))
+    def best(self, goal: Goal, starts: Sequence[Plan]) -> Plan:
+        """Within the goal's limits if it finds such a plan, and otherwise the one nearest to them."""
+        descent = _Descent(self.space, goal, starts, self._networks)
+        hard = descent.run(_OVERRUN_PRICES[-1:])
+        return descent.confirmed(descent.traded(descent.least([hard, descent.run(_OVERRUN_PRICES)])))
 
 
-class _Search:
-    def __init__(self, cores: Sequence[_Core], budget: Resources) -> None:
-        self.cores, self.budget = cores, budget
-        self.vectors = {stream.name: stream.lanes for core in cores for stream in core.vectors}
-        tones = max(stream.beats for core in cores for stream in core.flow.streams.values())
-        self.cycle_choices = sorted({*_CYCLE_CHOICES, *(tones * times for times in range(1, 65))})
-        self.keys = [key for core in cores for key in core.keys]
-        networks = defaultdict(list)
-        for kind, name in self.keys:
-            if kind == "cycles":
-                networks[name.partition("_")[0]].append((kind, name))
-        self.networks = [group for group in networks.values() if len(group) > 1]
-        self.moves = [*self.networks, *([key] for key in self.keys)]
+def _starts(space: Space, prices: tuple[float, float, float]) -> list[Plan]:
+    """A cap on cycles suits operators that work side by side, and a price those that wait for each other."""
+    tones = max(stream.beats for stream in space.flow.streams.values())
+    caps = sorted({*np.rint(1.25 ** np.arange(70)), *(tones * np.arange(1, 9))})
+    rows = [(cap, 0, latency_price) for cap in caps for latency_price in (0, 0.2 / cap**0.5, 2 / cap**0.5)]
+    rows += [(np.inf, cycle_price, 0) for cycle_price in 1.5 ** np.arange(-20.0, 25)]
+    cap, cycle_price, latency_price = np.array(rows).T[:, :, None]
 
-    def total(self, plan: Plan) -> tuple[float, Resources] | None:
-        outcomes = [outcome for core in self.cores if (outcome := core.outcome(plan))]
-        if len(outcomes) < len(self.cores):
-            return None
-        return sum(o.cost for o in outcomes), sum((o.resources for o in outcomes), Resources())
+    def price(menu: Menu) -> Floats:
+        size = menu.resources @ prices
+        too_slow = 1e12 * np.maximum(menu.cycles - cap, 0)
+        return (
+            size * (1 + latency_price * menu.latency) + cycle_price * (menu.cycles + menu.latency) + too_slow
+        )
 
-    def cost(self, plan: Plan, overrun_price: float = _OVERRUN_PRICES[-1]) -> float:
-        if not (found := self.total(plan)):
-            return inf
-        shares = found[1].shares(self.budget).values()
-        overrun = sum(log(max(share, 1)) for share in shares)
-        return log(found[0]) + _AREA_PRICE * log(sum(shares)) + overrun_price * overrun
+    return space.cheapest(price, len(rows))
 
-    def busy(self, plan: Plan, move: Move) -> float:
-        """The cycles that the move's matrices really take: a small one cannot use all that it may."""
-        folds = {
-            name: fold for core in self.cores if (o := core.outcome(plan)) for name, fold in o.folds.items()
-        }
-        return max(folds[name].cycles if name in folds else inf for _, name in move)
 
-    def variants(self, plan: Plan, move: Move, reach: int = _NEARBY) -> list[Plan]:
-        kind, name = move[0]
-        if kind == "beats":
-            lanes = self.vectors[name]
-            values: Sequence[int] = [beats for beats in range(1, lanes + 1) if lanes % beats == 0]
-        elif kind == "chain":
-            values = _CHAINS
-        else:
-            here = bisect_left(self.cycle_choices, min(max(plan[key] for key in move), self.busy(plan, move)))
-            values = self.cycle_choices[max(0, here - reach) : here + reach + 1]
-        return [plan | dict.fromkeys(move, value) for value in values]
+def _with(plan: Plan, changes: dict[int, Choice]) -> Plan:
+    return tuple(changes.get(index, choice) for index, choice in enumerate(plan))
 
-    def descend(self, plan: Plan, overrun_prices: Sequence[float], held: Move = ()) -> Plan:
-        """Make the best of each move in turn, but for the `held` choices, while that helps."""
-        moves = [move for move in self.moves if set(move).isdisjoint(held)]
-        for overrun_price in overrun_prices:
-            cost, before = partial(self.cost, overrun_price=overrun_price), None
-            while before != (before := cost(plan)):
-                for move in moves:
-                    plan = min([plan, *self.variants(plan, move)], key=cost)
+
+class _Descent:
+    def __init__(self, space: Space, goal: Goal, starts: Sequence[Plan], networks: list[set[int]]) -> None:
+        self.space, self.goal, self.starts, self.networks = space, goal, starts, networks
+        self.price = _OVERRUN_PRICES[-1]
+        self.fitting: dict[Plan, float] = {}  # all plans seen that keep the limits, with their values
+
+    def cost(self, outcome: Outcome) -> float:
+        return self.goal.value(outcome) + self.price * self.goal.overrun(outcome)
+
+    def judge(self, plan: Plan) -> float:
+        outcome = self.space.outcome(plan, self.goal.overlapped)
+        value, overrun = self.goal.value(outcome), self.goal.overrun(outcome)
+        if not overrun:
+            self.fitting[plan] = value
+        return value + self.price * overrun
+
+    def least(self, plans: Iterable[Plan]) -> Plan:
+        """The first of the cheapest. Most need no schedule, since a bound rules them out."""
+        best, *others = plans
+        least = self.judge(best)
+        bounds = [self.cost(self.space.least_outcome(plan)) for plan in others]
+        for index in np.argsort(bounds, kind="stable"):
+            if bounds[index] >= least:
+                break
+            if (cost := self.judge(others[index])) < least:
+                best, least = others[index], cost
+        return best
+
+    def run(self, prices: Sequence[float]) -> Plan:
+        self.price = prices[0]
+        plan = self.least(self.starts)
+        for self.price in prices:
+            plan = self.settled(plan)
         return plan
 
-    def best(self) -> Plan:
-        first = {"chain": LONGEST_CHAIN, "beats": 1}
-        even = ({key: first.get(key[0], cycles) for key in self.keys} for cycles in self.cycle_choices)
-        plan = self.descend(
-            min(even, key=partial(self.cost, overrun_price=_OVERRUN_PRICES[0])), _OVERRUN_PRICES
+    def settled(self, plan: Plan) -> Plan:
+        while True:
+            before = plan
+            for members in self.networks:
+                plan = self.least([plan, *self.spliced(plan, members)])
+            for index in range(len(plan)):
+                plan = self.least([plan, *self.refolded(plan, index)])
+            for cut in self.space.cuts:
+                plan = self.least([plan, *self.recut(plan, cut)])
+            if plan is before:
+                return plan
+
+    def traded(self, plan: Plan) -> Plan:
+        """Against a limit no single change helps, but one operator may shrink if another is refolded."""
+        while True:
+            before = plan
+            for index in range(len(plan)):
+                plan = self.least([plan, *self.trades(plan, index)])
+            if plan is before:
+                return plan
+            plan = self.settled(plan)
+
+    def confirmed(self, nearest: Plan) -> Plan:
+        """The best plan seen that keeps the limits with its FIFOs sized in full."""
+        for plan in sorted(self.fitting, key=self.fitting.__getitem__):
+            if not self.goal.overrun(self.space.exact_outcome(plan, self.goal.overlapped)):
+                return plan
+        return nearest
+
+    # ---- Changes
+
+    def spliced(self, plan: Plan, members: set[int]) -> Iterable[Plan]:
+        """One network as it is in each of the starts."""
+        slowest = max(plan[index].option.cycles for index in members)
+        parts = (
+            {index: start[index] for index in members}
+            for start in self.starts
+            if slowest / _NEARBY <= max(start[index].option.cycles for index in members) <= slowest * _NEARBY
         )
-        for move in (*self.networks, *([key] for key in self.keys if key[0] == "beats")):
-            jumps = {
-                self.cost(jump): jump for jump in self.variants(plan, move, _JUMP)
-            }  # one of each outcome
-            for jump in jumps.values():
-                settled = self.descend(
-                    self.descend(jump, _OVERRUN_PRICES[2:], held=move), _OVERRUN_PRICES[-1:]
-                )
-                plan = min(plan, settled, key=self.cost)
-        return plan
+        return dict.fromkeys(_with(plan, part) for part in parts)
+
+    def nearby(self, plan: Plan, index: int) -> list[Choice]:
+        """The operator's other choices at about its speed, and the next one to either side."""
+        now = plan[index]
+        menu = self.space.menu(index, now.inputs, now.outputs)
+        cycles = now.option.cycles
+        faster, slower = menu.cycles[menu.cycles < cycles], menu.cycles[menu.cycles > cycles]
+        low = min(cycles / _NEARBY, faster.max(initial=0))
+        high = max(cycles * _NEARBY, slower.min(initial=np.inf))
+        return [
+            choice for choice in menu.choices if low <= choice.option.cycles <= high and choice is not now
+        ]
+
+    def refolded(self, plan: Plan, index: int) -> Iterator[Plan]:
+        return (_with(plan, {index: choice}) for choice in self.nearby(plan, index))
+
+    def recut(self, plan: Plan, cut: Cut) -> Iterator[Plan]:
+        writer, reader = plan[cut.writer], plan[cut.reader]
+        here = cut.streams.index(writer.outputs[0])
+        for stream in cut.streams[max(0, here - _NEARBY_CUTS) : here + _NEARBY_CUTS + 1]:
+            writers = _alike(self.space.menu(cut.writer, writer.inputs, (stream,)), writer)
+            readers = _alike(self.space.menu(cut.reader, (stream,), reader.outputs), reader)
+            for pair in product(writers, readers):
+                yield _with(plan, dict(zip((cut.writer, cut.reader), pair, strict=True)))
+
+    def trades(self, plan: Plan, index: int) -> Iterator[Plan]:
+        area = plan[index].option.resources.area
+        smaller = [choice for choice in self.nearby(plan, index) if choice.option.resources.area < area]
+        for choice in sorted(smaller, key=lambda each: each.option.cycles + each.option.latency)[:_TRADES]:
+            for other in range(len(plan)):
+                now = plan[other].option
+                for quicker in self.nearby(plan, other) if other != index else ():
+                    gain = now.cycles + now.latency - quicker.option.cycles - quicker.option.latency
+                    extra = quicker.option.resources.area - now.resources.area
+                    if gain > 0 and extra < area - choice.option.resources.area:
+                        yield _with(plan, {index: choice, other: quicker})
 
 
-def fold(models: Sequence[ModelWrapper], budget: Resources, board: str) -> None:
-    """Fold the cores in place, so that together they fit `budget`."""
-    search = _Search([_Core(model) for model in models], budget)
-    _check_tables(search.cores, board)
-    best = search.best()
-    outcomes = [outcome for core in search.cores if (outcome := core.outcome(best))]
-    _check_fit(sum((outcome.resources for outcome in outcomes), Resources()), budget, board)
-    for core, outcome in zip(search.cores, outcomes, strict=True):
-        for operator in core.flow.operators:
-            operator.reconnect(outcome.streams)
-        for name, chosen in outcome.folds.items():
-            core.matrices[name].set_fold(chosen)
-
-
-def _check_tables(cores: Sequence[_Core], board: str) -> None:
-    for matrix in (matrix for core in cores for matrix in core.matrices.values()):
-        shape = matrix.shape(matrix.inputs[0], matrix.outputs[0])
-        if not folds(shape, slices=1):
-            most = min(LONGEST_CHAIN, shape.taps * shape.in_lanes) * LARGEST_TABLE_BITS // shape.w_bits
-            raise FpnetError(
-                f"The model does not fit the {board}: {matrix.name} has {matrix.layer.weights.size:,} "
-                f"weights, and its tables hold about {most:,}. {_ADVICE}"
-            )
-
-
-def _check_fit(needed: Resources, budget: Resources, board: str) -> None:
-    over = [
-        f"{getattr(needed, kind):,.0f} {kind.upper()} of {getattr(budget, kind):,.0f}"
-        for kind, share in needed.shares(budget).items()
-        if share > 1
-    ]
-    if over:
-        raise FpnetError(
-            f"The model does not fit the {board}: the smallest fold found needs an estimated "
-            f"{' and '.join(over)}. {_ADVICE}"
-        )
+def _alike(menu: Menu, choice: Choice) -> list[Choice]:
+    """The smallest choices that are as fast as `choice`: with any pipeline, with one as short, and nearly."""
+    if not menu.choices:
+        return []
+    option, size = choice.option, menu.resources @ AREA
+    too_slow = 1e12 * np.maximum(menu.cycles - option.cycles, 0)
+    too_long = 1e9 * np.maximum(menu.latency - option.latency, 0)
+    much_too_slow = 1e12 * np.maximum(menu.cycles - 1.5 * option.cycles, 0)
+    picks = (int(np.argmin(size + penalty)) for penalty in (too_slow, too_slow + too_long, much_too_slow))
+    return [menu.choices[pick] for pick in dict.fromkeys(picks)]

@@ -1,67 +1,49 @@
 """Our matrix operator: a dense layer or a convolution over tones, with its activation and requantiser."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from qonnx.core.modelwrapper import ModelWrapper
 
-from fpnet.hls_export.folding.resources import Resources
-from fpnet.hls_export.folding.timing import Timing
-from fpnet.hls_export.ops.matrix_fold import Fold, Shape, set_stride
-from fpnet.hls_export.ops.node import Operator, Parameters, Stream, signed_bits
+from fpnet.base.errors import FpnetError
+from fpnet.hls_export.ops.layer import Layer, Requant
+from fpnet.hls_export.ops.matrix_fold import MatrixFold, Shape, Unit, units
+from fpnet.hls_export.ops.node import Operator, Option, Parameters, Role
+from fpnet.hls_export.ops.stream import Stream, signed_bits
+from fpnet.hls_export.ops.tables import Table, bias_table, weight_tables
 
-Integers = NDArray[np.int64]
-
-
-@dataclass(frozen=True)
-class Requant:
-    """y = clip(round(f(x) / 2**shift), low, high), where f divides negative values by 2**leak."""
-
-    shifts: tuple[int, ...]  # one for each set
-    leak: int
-    low: int
-    high: int
-
-
-@dataclass(frozen=True)
-class Layer:
-    weights: Integers  # [sets, outputs, taps x inputs]
-    bias: Integers  # [sets, outputs]
-    taps: int = 1
-    requant: Requant | None = None
-
-    def accumulator_bounds(self, source: Stream) -> tuple[int, int]:
-        """The least and the most that W x + b can be, over every x that `source` can carry."""
-        products = np.multiply.outer(source.bounds, self.weights)
-        least, most = (extreme.sum(2) + self.bias for extreme in (products.min(0), products.max(0)))
-        return int(least.min()), int(most.max())
-
-    def output(self, name: str, beats: int, source: Stream) -> Stream:
-        lanes = self.weights.shape[1] // (1 if self.taps > 1 else beats)
-        if self.requant is None:
-            return Stream(name, beats, lanes, signed_bits(*self.accumulator_bounds(source)))
-        low, high = self.requant.low, self.requant.high
-        return Stream(name, beats, lanes, signed_bits(low, high) - (low >= 0), signed=low < 0)
+_LAYER_FIELDS = ("weights", "bias", "taps", "weight_bits", "bias_bits", "loadable", "vectors")
+_SHAPE_PARAMETERS = (
+    *("in_lanes", "in_beats", "out_lanes", "out_beats", "vectors", "taps", "tones", "sets"),
+    *("in_bits", "in_signed", "w_bits", "acc_bits", "out_bits", "requant"),
+)
 
 
 class Matrix(Operator):
     module = "fpnet_matrix"
     attributes = {  # noqa: RUF012
-        "weights": ("t", True, None),
-        "bias": ("t", True, None),
-        "taps": ("i", True, 1),
+        **dict.fromkeys(_LAYER_FIELDS[:2], ("t", True, None)),
+        **dict.fromkeys(_LAYER_FIELDS[2:], ("i", True, 0)),
         "requant": ("ints", False, []),  # leak, low, high, shifts
-        "fold": ("ints", False, []),  # slices, chains, chain, pack, field
+        **dict.fromkeys(("bus_bits", "weights_base", "biases_base"), ("i", False, 0)),
     }
 
     @classmethod
-    def of(cls, model: ModelWrapper, name: str, layer: Layer, source: Stream, output: Stream) -> Self:
+    def of(
+        cls,
+        model: ModelWrapper,
+        name: str,
+        layer: Layer,
+        source: Stream,
+        output: Stream,
+        role: Role = Role.STREAMS,
+    ) -> Self:
+        _check_formats(name, layer, source)
+        fields = {field: getattr(layer, field) for field in _LAYER_FIELDS}
         operator = cls.add(
-            model, name, [source], [output], weights=layer.weights, bias=layer.bias, taps=layer.taps
+            model, name, [source], [output], role, **fields | {"loadable": int(layer.loadable)}
         )
         if requant := layer.requant:
             operator.set_nodeattr("requant", [requant.leak, requant.low, requant.high, *requant.shifts])
@@ -69,102 +51,135 @@ class Matrix(Operator):
 
     @cached_property
     def layer(self) -> Layer:
-        weights, bias, taps, packed = map(self.get_nodeattr, ("weights", "bias", "taps", "requant"))
-        return Layer(weights, bias, taps, Requant(tuple(packed[3:]), *packed[:3]) if packed else None)
+        packed = self.get_nodeattr("requant")
+        requant = Requant(tuple(packed[3:]), *packed[:3]) if packed else None
+        return Layer(requant=requant, **{field: self.get_nodeattr(field) for field in _LAYER_FIELDS})
+
+    # ---- Folding
+
+    @property
+    def lane_step(self) -> int | None:
+        return self.layer.vectors if self.layer.taps == 1 else None
+
+    @cached_property
+    def _accumulator_bits(self) -> int:
+        return signed_bits(*self.layer.accumulator_bounds(self.inputs[0]))
 
     def shape(self, source: Stream, output: Stream) -> Shape:
         layer = self.layer
         tones = source.beats if layer.taps > 1 else 1
         return Shape(
-            in_lanes=source.lanes,
+            in_lanes=source.lanes // layer.vectors,
             in_beats=source.beats // tones,
-            out_lanes=output.lanes,
+            out_lanes=output.lanes // layer.vectors,
             out_beats=output.beats // tones,
+            vectors=layer.vectors,
             taps=layer.taps,
             tones=tones,
             sets=len(layer.weights),
             in_bits=source.bits,
             in_signed=source.signed,
-            w_bits=signed_bits(0, int(np.abs(layer.weights).max())),
-            acc_bits=signed_bits(*layer.accumulator_bounds(source)),
+            w_bits=layer.weight_bits,
+            acc_bits=self._accumulator_bits,
             out_bits=output.bits,
+            requant=layer.requant is not None,
             gain_stage=layer.requant is not None and len(set(layer.requant.shifts)) > 1,
+            loadable=bool(layer.loadable),
+            family=self.family,
         )
+
+    def options(self, inputs: Sequence[Stream], outputs: Sequence[Stream]) -> list[Option]:
+        return [_option(unit) for unit in units(self.shape(inputs[0], outputs[0]))]
 
     @property
-    def fold(self) -> Fold:
-        return Fold(self.shape(self.inputs[0], self.outputs[0]), *self.get_nodeattr("fold"))
+    def option(self) -> Option:
+        return _option(self.unit)
 
-    def set_fold(self, fold: Fold) -> None:
-        self.set_nodeattr("fold", [fold.slices, fold.chains, fold.chain, fold.pack, fold.field])
+    @property
+    def unit(self) -> Unit:
+        return Unit(self.shape(self.inputs[0], self.outputs[0]), self.chosen(MatrixFold))
 
-    def timing(self, inputs: Sequence[Stream]) -> Timing:
-        return self.fold.timing
-
-    def resources(self) -> Resources:
-        return self.fold.resources()
+    # ---- The instance
 
     def summary(self) -> str:
-        fold, (sets, outputs, inputs) = self.fold, self.layer.weights.shape
+        unit, (sets, outputs, inputs) = self.unit, self.layer.weights.shape
         kind = "Convolution over tones" if self.layer.taps > 1 else "Dense layer"
         shared = f", shared by {sets} layers" if sets > 1 else ""
-        work = f"{fold.resources().dsp} DSPs for {fold.cycles} cycles a frame"
-        return f"{kind}, {inputs} to {outputs}{shared}: {work}"
+        vectors = f", for each of {self.layer.vectors} lanes" if self.layer.vectors > 1 else ""
+        work = f"{unit.resources.dsp:g} DSPs for {unit.cycles} cycles a frame"
+        return f"{kind}, {inputs} to {outputs}{vectors}{shared}: {work}"
 
     def parameters(self) -> Parameters:
-        fold, requant = self.fold, self.layer.requant
-        values = {key: value for key, value in asdict(fold.shape).items() if key != "gain_stage"}
-        values["requant"] = requant is not None
+        unit, requant = self.unit, self.layer.requant
+        values: Parameters = {"name": f"fpnet_{self.name}"}
+        values |= {key: getattr(unit.shape, key) for key in _SHAPE_PARAMETERS}
         if requant:
             shift = max(0, *requant.shifts)
-            gains = [shift - own for own in requant.shifts]
-            values |= {
-                "gain": gains,
-                "shift": shift,
-                "leak": requant.leak,
-                "low": requant.low,
-                "high": requant.high,
-            }
+            values |= {"gain": [shift - own for own in requant.shifts], "shift": shift}
+            values |= {"leak": requant.leak, "low": requant.low, "high": requant.high}
         values |= {
-            key: getattr(fold, key) for key in ("slices", "chains", "chain", "pack", "field", "block_rom")
+            "passes": unit.fold.passes,
+            "slices": unit.fold.slices,
+            "chains": unit.fold.chains,
+            "chain": unit.chain,
+            "pack": unit.pack,
+            "field": unit.field,
+            "staged": unit.staged,
+            "product_stage": self.family.product_stage,
+            "block": unit.fold.block,
+            "block_biases": unit.block_biases,
+            "block_replay": unit.block_replay,
+            "depth": self.depths[0],
         }
-        return (
-            {"NAME": self.name}
-            | {key.upper(): value for key, value in values.items()}
-            | {"DEPTH": self.depths[0]}
-        )
+        if self.layer.loadable:
+            values |= {key: self.get_nodeattr(key) for key in ("bus_bits", "weights_base", "biases_base")}
+        return {key.upper(): value for key, value in values.items()}
+
+    def side_connections(self) -> dict[str, str]:
+        return {"table_bus": "{table_write, 32'(table_address), table_data}" if self.layer.loadable else "'0"}
+
+    def tables(self) -> tuple[list[Table], Table]:
+        """The weights' and the biases'."""
+        unit = self.unit
+        return weight_tables(unit, self.layer.weights), bias_table(unit, self.layer.bias)
 
     def memories(self) -> dict[str, str]:
-        fold, layer = self.fold, self.layer
-        shape = fold.shape
-        words = _digits(fold, layer.weights)
-        files = {f"{self.name}_w{j:x}.mem": _hex_table(words[j], shape.w_bits) for j in range(fold.chain)}
-        offsets = fold.slices * shape.in_beats * fold.chains << fold.field - 1
-        biases = (layer.bias - offsets).reshape(shape.sets, shape.out_beats, shape.out_lanes)
-        return files | {f"{self.name}_b.mem": _hex_table(biases, shape.acc_bits)}
+        weights, biases = self.tables()
+        named = {f"w{position:x}": table for position, table in enumerate(weights)} | {"b": biases}
+        return {f"fpnet_{self.name}_{name}.mem": table.hex() for name, table in named.items()}
 
 
-def _pad(array: Integers, axis: int, size: int) -> Integers:
-    return np.pad(array, [(0, size - length if i == axis else 0) for i, length in enumerate(array.shape)])
+def place_tables(matrices: Sequence[Matrix]) -> bytes:
+    """Give each table its addresses on the table bus, and return the bytes that load them all.
+
+    A table takes a power of two of addresses. With the largest first, each starts at a multiple of its size.
+    """
+    regions = []
+    for matrix in matrices:
+        weights, biases = matrix.tables()
+        regions.append((matrix, "weights_base", [table.image() for table in weights]))
+        regions.append((matrix, "biases_base", [biases.image()]))
+    image = b""
+    for matrix, attribute, tables in sorted(regions, key=lambda region: -len(region[2][0])):
+        matrix.set_nodeattr(attribute, len(image))
+        image += b"".join(tables)
+    for matrix in matrices:
+        matrix.set_nodeattr("bus_bits", (len(image) - 1).bit_length())
+    return image
 
 
-def _digits(fold: Fold, weights: Integers) -> Integers:
-    """[position in a chain, set, word, digit], with the order and borrows of rtl/fpnet_mac_array.sv."""
-    shape = fold.shape
-    w = weights.reshape(shape.sets, shape.out_beats, shape.out_lanes, shape.in_beats, -1)
-    w = _pad(_pad(w, 2, fold.groups * fold.pack), 4, fold.slices * fold.chains * fold.chain)
-    w = w.reshape(
-        shape.sets, shape.out_beats, fold.groups, fold.pack, shape.in_beats, fold.slices, fold.chains, -1
-    )
-    for k in range(1, fold.pack):
-        w[:, :, :, k] -= w[:, :, :, k - 1] < 0
-    return np.einsum("sogkilcj->jsoilcgk", w).reshape(fold.chain, shape.sets, fold.set_words, -1)
+def _option(unit: Unit) -> Option:
+    return Option(unit.timing, unit.resources, unit.cycles, unit.fold, unit.latency)
 
 
-def _hex_table(values: Integers, bits: int) -> str:
-    """[set, word, field] as $readmemh text: a word a line, field 0 lowest, in two's complement."""
-    sets, words, fields = values.shape
-    rows = _pad(values, 1, set_stride(words, sets)).reshape(-1, fields, 1)
-    packed = np.packbits((rows >> np.arange(bits) & 1).reshape(len(rows), -1), axis=1, bitorder="little")
-    digits = -(-fields * bits // 4)
-    return "".join(row[::-1].tobytes().hex()[-digits:] + "\n" for row in packed)
+def _check_formats(name: str, layer: Layer, source: Stream) -> None:
+    if (largest := np.abs(layer.weights).max()) > layer.largest_weight:
+        raise FpnetError(
+            f"{name} has a weight of magnitude {largest}, which {layer.weight_bits} bits do not allow."
+        )
+    bits = signed_bits(int(layer.bias.min()), int(layer.bias.max()))
+    if layer.loadable and bits > layer.loadable_bias_bits(source):
+        raise FpnetError(
+            f"{name} has a bias of {bits} bits, but with WEIGHTS=loadable its table holds "
+            f"{layer.loadable_bias_bits(source)}. Use WEIGHTS=fixed for this model."
+        )

@@ -1,24 +1,33 @@
 """How a matrix is spread over multipliers and cycles, and what that costs. It mirrors rtl/fpnet_matrix.sv."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import product
 from math import ceil
 
 import numpy as np
 
-from fpnet.hls_export.folding.resources import Resources, fifo, rom
-from fpnet.hls_export.folding.timing import Passage, Times, paced
+from fpnet.hls_export.family import Family
+from fpnet.hls_export.folding.resources import Resources, block_ram, lut_ram, multiplexer, table
+from fpnet.hls_export.folding.timing import BeatTimes, Times, paced
 
 LONGEST_CHAIN = 16
-_DSP_OPERAND_BITS = 27
-_DSP_SUM_BITS = 48
-_SUM_RADIX = 4
-_DEEPEST_LUT_ROM = 128
 LARGEST_TABLE_BITS = 1_000_000  # Vivado refuses a larger variable
+_CHAIN_LIMITS = (1, 2, 3, 4, 6, 8, 12, LONGEST_CHAIN)
+_SUM_RADIX = 4
+_MOST_SLICES_IN_A_CYCLE = 32
+_MOST_SLICES = 512
+_MOST_LUT_BANKS = 8  # behind one multiplexer, which must fit in the cycle
+_FEWEST_BLOCK_WORDS = 33
 
 
 def sum_stages(terms: int) -> int:
     return 0 if terms < _SUM_RADIX else 1 + sum_stages(ceil(terms / _SUM_RADIX))
+
+
+def set_stride(words: int, sets: int) -> int:
+    """Each set's part of a table starts at a power of two."""
+    return 1 << (words - 1).bit_length() if sets > 1 else words
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,7 @@ class Shape:
     in_beats: int
     out_lanes: int
     out_beats: int
+    vectors: int
     taps: int
     tones: int
     sets: int
@@ -37,110 +47,190 @@ class Shape:
     w_bits: int
     acc_bits: int
     out_bits: int
+    requant: bool
     gain_stage: bool
-
-    @property
-    def beats(self) -> int:
-        """How often each slice is worked on in a frame."""
-        return self.in_beats * self.out_beats * self.tones * self.sets
+    loadable: bool
+    family: Family
 
 
 @dataclass(frozen=True)
-class Fold:
-    shape: Shape
-    slices: int
-    chains: int
-    chain: int
-    pack: int
-    field: int
+class MatrixFold:
+    passes: int  # over the input, for each beat of the output
+    slices: int  # of each beat of the input
+    chains: int  # that share a slice's lanes, and whose sums an adder tree joins
+    block: bool  # whether the weights lie in block RAM; so may other memories then
+
+
+class Unit:
+    """A shape at a fold: the hardware that results."""
+
+    def __init__(self, shape: Shape, fold: MatrixFold) -> None:
+        self.shape, self.fold = shape, fold
+        family = shape.family
+
+        self.outputs = ceil(shape.out_lanes / fold.passes)  # worked on at once
+        self.chain = ceil(shape.taps * shape.in_lanes / (fold.slices * fold.chains))
+        largest_input = 2 ** (shape.in_bits - 1) if shape.in_signed else 2**shape.in_bits - 1
+        self.field = (self.chain * (2 ** (shape.w_bits - 1) - 1) * largest_input).bit_length() + 1
+        in_operand = (family.multiplier_bits[0] - shape.w_bits) // self.field + 1
+        self.groups = ceil(self.outputs / min(in_operand, family.cascade_bits // self.field))
+        self.pack = ceil(self.outputs / self.groups)  # outputs that share a multiplier
+
+        self.rounds = shape.out_beats * fold.passes
+        self.steps = self.rounds * shape.in_beats * fold.slices  # for one vector
+        self.replays = shape.in_beats > 1 and self.rounds > 1
+        self.staged = fold.slices > _MOST_SLICES_IN_A_CYCLE
+        self.cycles = shape.sets * (shape.tones * self.steps + shape.taps // 2)  # for one frame
+        optional_stages = self.staged + fold.block + family.product_stage + shape.gain_stage
+        self.latency = 3 + optional_stages + self.chain + sum_stages(fold.chains)
+
+        self.word_bits = fold.chains * self.groups * self.pack * shape.w_bits
+        self.words = shape.sets * set_stride(self.steps, shape.sets)
+        self.bias_word_bits = self.outputs * shape.acc_bits
+        self.bias_words = shape.sets * set_stride(self.rounds, shape.sets)
 
     @property
-    def cycles(self) -> int:
-        """How long a frame keeps the unit busy."""
-        return self.shape.beats * self.slices + self.shape.sets * (self.shape.taps // 2)
+    def buildable(self) -> bool:
+        if max(self.words * self.word_bits, self.bias_words * self.bias_word_bits) > LARGEST_TABLE_BITS:
+            return False
+        return self.words >= _FEWEST_BLOCK_WORDS if self.fold.block else self._fits_luts(self.words)
 
-    @property
-    def set_words(self) -> int:
-        return self.slices * self.shape.in_beats * self.shape.out_beats
+    def _fits_luts(self, words: int) -> bool:
+        return words <= _MOST_LUT_BANKS << self.shape.family.lut_inputs
 
-    @property
-    def words(self) -> int:
-        return self.shape.sets * set_stride(self.set_words, self.shape.sets)
+    # ---- Memories
 
-    @property
-    def groups(self) -> int:
-        return ceil(self.shape.out_lanes / self.pack)
+    def _table(self, width: int, depth: int, block: bool) -> Resources:
+        return table(self.shape.family, width, depth, block, self.shape.loadable)
 
-    @property
-    def word_bits(self) -> int:
-        return self.chains * self.groups * self.pack * self.shape.w_bits
+    def _takes_block_ram(self, depth: int, in_luts: Resources, in_blocks: Resources) -> bool:
+        return self.fold.block and (in_blocks.area < in_luts.area or not self._fits_luts(depth))
 
-    @property
-    def block_rom(self) -> bool:
-        return self.words > _DEEPEST_LUT_ROM
+    @cached_property
+    def block_biases(self) -> bool:
+        sizes = (self._table(self.bias_word_bits, self.bias_words, block) for block in (False, True))
+        return self._takes_block_ram(self.bias_words, *sizes)
 
-    @property
-    def latency(self) -> int:
-        return 3 + self.block_rom + self.chain + sum_stages(self.chains) + self.shape.gain_stage
+    def _replay_buffer(self, block: bool) -> Resources:
+        shape = self.shape
+        width = shape.in_lanes * shape.vectors * shape.in_bits
+        return (block_ram if block else lut_ram)(shape.family, width, shape.in_beats)
 
-    def timing(self, offered: list[Times]) -> Passage:
-        shape, half = self.shape, self.shape.taps // 2
-        if half:
-            # The window shifts in a frame's tones and then zeros; all but the first shifts start a vector.
-            frames = np.pad(offered[0].reshape(-1, shape.tones), ((0, 0), (0, half)))
-            shifts = paced(frames.ravel(), np.repeat([1, self.slices], [half, shape.tones])).reshape(
-                frames.shape
-            )
-            taken, done = shifts[:, :-half].ravel(), shifts[:, half:].ravel() + self.slices
-        else:
-            start = paced(offered[0], self.slices * shape.out_beats)
-            steps = start[:, None] + np.arange(1, shape.out_beats + 1) * self.slices - 1
-            taken, done = steps[:, -1], steps[shape.in_beats - 1 :: shape.in_beats].ravel()
-        return Passage([taken], [done + self.latency], self.latency)
+    @cached_property
+    def block_replay(self) -> bool:
+        sizes = map(self._replay_buffer, (False, True))
+        return self.replays and self._takes_block_ram(self.shape.in_beats, *sizes)
 
+    # ---- Time
+
+    def timing(self, offered: list[Times]) -> BeatTimes:
+        steps = self._windowed if self.shape.taps > 1 else self._replayed if self.replays else self._direct
+        taken, last_steps = steps(offered[0])
+        return BeatTimes([taken], [last_steps + self.latency], self.latency)
+
+    def _direct(self, offered: Times) -> tuple[Times, Times]:
+        """When each beat in is taken, and the last step of each beat out. A beat is held while it is used."""
+        shape, per_output = self.shape, self.fold.passes * self.fold.slices
+        start = paced(offered, shape.out_beats * per_output)
+        steps = start[:, None] + np.arange(per_output - 1, shape.out_beats * per_output, per_output)
+        return steps[:, -1], steps[shape.in_beats - 1 :: shape.in_beats].ravel()
+
+    def _windowed(self, offered: Times) -> tuple[Times, Times]:
+        """The window shifts in a frame's tones and then zeros; all but the first shifts start a vector."""
+        tones, half = self.shape.tones, self.shape.taps // 2
+        frames = np.zeros((len(offered) // tones, tones + half))
+        frames[:, :tones] = offered.reshape(-1, tones)
+        shifts = paced(frames.ravel(), np.repeat([1, self.steps], [half, tones])).reshape(frames.shape)
+        return shifts[:, :tones].ravel(), shifts[:, half:].ravel() + self.steps
+
+    def _replayed(self, offered: Times) -> tuple[Times, Times]:
+        """The first round follows the input by two cycles, and the others follow it without a gap."""
+        shape, fold = self.shape, self.fold
+        later_rounds = np.arange(fold.passes - 1, self.rounds, fold.passes) * shape.in_beats * fold.slices
+        taken, last_steps, idle = [], [], 0.0
+        for vector in offered.reshape(-1, shape.in_beats):
+            taken.append(paced(np.maximum(vector, idle - fold.slices), 1))
+            first_round = paced(np.maximum(taken[-1] + 2, idle), fold.slices)
+            last_steps.append(first_round[-1] + fold.slices - 1 + later_rounds)
+            idle = last_steps[-1][-1] + 1
+        return np.concatenate(taken), np.concatenate(last_steps)
+
+    # ---- Area
+
+    @cached_property
     def resources(self) -> Resources:
         """Counted as Yosys maps it, with each DSP's adder in LUTs; Vivado keeps those inside the DSP."""
-        shape, multiplied = self.shape, self.chains * self.chain
-        dsp = multiplied * self.groups
-        cascade = self.pack * self.field
-        tree = (self.chains - 1) * 1.25 * (self.field + 1) + shape.acc_bits
-        requantiser = 3 * shape.out_bits * (shape.out_bits < shape.acc_bits)
-        requantiser += 2 * shape.acc_bits * shape.gain_stage
-        selector = multiplied * shape.in_bits * (ceil(self.slices / 3) * (self.slices > 1) + 1)
-        total = Resources(
-            lut=100
-            + (dsp - self.chains * self.groups) * cascade
-            + selector
-            + shape.out_lanes * (tree + requantiser),
-            ff=100
-            + dsp * cascade
-            + (multiplied * 2 + shape.taps * shape.in_lanes) * shape.in_bits
-            + shape.out_lanes * shape.acc_bits * (2 + self.chains / 3),
-            dsp=dsp,
+        shape, fold = self.shape, self.fold
+        total = self._arithmetic() + self._feed() + self._control()
+        total += self._table(self.word_bits, self.words, fold.block) * self.chain
+        total += self._table(self.bias_word_bits, self.bias_words, self.block_biases)
+        if self.replays:
+            total += self._replay_buffer(self.block_replay) + Resources(lut=22, ff=25)
+        gathered = (fold.passes - 1) * self.outputs * shape.vectors * shape.out_bits
+        return total + Resources(ff=gathered)
+
+    def _arithmetic(self) -> Resources:
+        shape, chains = self.shape, self.fold.chains
+        cascades, cascade_bits = chains * self.groups, self.pack * self.field
+        tree = (chains - 1) * 1.25 * (self.field + 1) + shape.acc_bits
+        requantiser = 3 * shape.out_bits * shape.requant + 2 * shape.acc_bits * shape.gain_stage
+        one_vector = Resources(
+            lut=cascades * (self.chain - 1) * cascade_bits + self.outputs * (tree + requantiser),
+            ff=cascades * self.chain * cascade_bits * (1 + shape.family.product_stage)
+            + self.outputs * shape.acc_bits * (1 + shape.gain_stage + chains / 3),
+            dsp=cascades * self.chain,
         )
-        total += rom(shape.out_lanes * shape.acc_bits, shape.sets * shape.out_beats, block=False)
-        total += fifo(shape.out_lanes * shape.out_bits, min(2, shape.out_beats * shape.tones))
-        return sum([rom(self.word_bits, self.words, self.block_rom)] * self.chain, total)
+        return one_vector * shape.vectors
+
+    def _feed(self) -> Resources:
+        """From the beat to the multipliers' inputs: the window, the choice of a slice, and the skew."""
+        shape, fold = self.shape, self.fold
+        lane_bits = shape.vectors * shape.in_bits
+        slice_bits = fold.chains * self.chain * lane_bits
+        shifted_positions = max(0, self.chain + fold.block - 3)
+        skew = fold.chains * shifted_positions * lane_bits
+        held = shape.taps * shape.in_lanes * lane_bits * (shape.taps > 1 or self.replays)
+        return Resources(
+            lut=multiplexer(shape.family, slice_bits, fold.slices) + skew, ff=2 * slice_bits + held
+        )
+
+    def _control(self) -> Resources:
+        shape, fold = self.shape, self.fold
+        counts = (fold.slices, shape.in_beats, fold.passes, self.rounds, shape.tones, shape.sets)
+        counters = sum(count > 1 for count in counts) + 3 * (shape.taps > 1)
+        return Resources(lut=10 + 6 * counters, ff=40 + 6 * counters + 3 * self.latency)
 
 
-def set_stride(words: int, sets: int) -> int:
-    """Each set's part of a table starts at a power of two."""
-    return 1 << (words - 1).bit_length() if sets > 1 else words
+def _even_splits(count: int, most: int) -> list[int]:
+    """The numbers of parts to cut `count` into, such that fewer parts would have to be larger."""
+    parts = {ceil(count / size) for size in range(1, count + 1)}
+    return sorted(number for number in parts if number <= most)
 
 
 @cache
-def folds(shape: Shape, slices: int) -> list[Fold]:
-    """The folds worth having with at most `slices`: chains from short and quick to long and small."""
-    multiplied = ceil(shape.taps * shape.in_lanes / slices)
-    slices = ceil(shape.taps * shape.in_lanes / multiplied)
-    largest_input = 2 ** (shape.in_bits - 1) if shape.in_signed else 2**shape.in_bits - 1
-    largest_product = (2 ** (shape.w_bits - 1) - 1) * largest_input
-    found = []
-    for chains in {ceil(multiplied / longest) for longest in range(1, LONGEST_CHAIN + 1)}:
-        chain = ceil(multiplied / chains)
-        field = (chain * largest_product).bit_length() + 1
-        most = min((_DSP_OPERAND_BITS - shape.w_bits) // field + 1, _DSP_SUM_BITS // field)
-        pack = ceil(shape.out_lanes / ceil(shape.out_lanes / most))
-        found.append(Fold(shape, slices, chains, chain, pack, field))
-    fitting = [fold for fold in found if fold.words * fold.word_bits <= LARGEST_TABLE_BITS]
-    return sorted(fitting, key=lambda fold: fold.chain)
+def units(shape: Shape) -> list[Unit]:
+    """The folds worth having: no other is as quick and as small in every way."""
+    lanes, found = shape.taps * shape.in_lanes, []
+    for passes, slices in product(
+        _even_splits(shape.out_lanes, shape.out_lanes), _even_splits(lanes, _MOST_SLICES)
+    ):
+        chain_counts = sorted({ceil(lanes / (slices * longest)) for longest in _CHAIN_LIMITS})
+        for chains, block in product(chain_counts, (False, True)):
+            unit = Unit(shape, MatrixFold(passes, slices, chains, block))
+            if unit.buildable:
+                found.append(unit)
+    return _undominated(found)
+
+
+def _undominated(found: list[Unit]) -> list[Unit]:
+    def costs(unit: Unit) -> tuple[float, ...]:
+        resources = unit.resources
+        return unit.cycles, unit.latency, resources.lut, resources.dsp, resources.bram36
+
+    kept: list[Unit] = []
+    kept_costs = np.empty((len(found), 5))
+    for unit in sorted(found, key=costs):
+        kept_costs[len(kept)] = costs(unit)
+        if not (kept_costs[: len(kept)] <= kept_costs[len(kept)]).all(1).any():
+            kept.append(unit)
+    return kept

@@ -4,9 +4,10 @@ import json
 import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, astuple, dataclass
+from enum import StrEnum
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from finn.custom_op.fpgadataflow.rtlbackend import RTLBackend
@@ -16,36 +17,44 @@ from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.custom_op.registry import add_op_to_domain, getCustomOp
 
 from fpnet.base.templates import render
+from fpnet.hls_export.family import FAMILIES, ULTRASCALE_PLUS, Family
 from fpnet.hls_export.folding.resources import Resources
 from fpnet.hls_export.folding.timing import Timing
+from fpnet.hls_export.ops.stream import Stream
 
 DOMAIN = "finn.custom_op.fpgadataflow.rtl"
 RTL = Path(__file__).parents[1] / "rtl"
 
+_ATTRIBUTES = {
+    "streams": ("s", True, ""),
+    "role": ("s", True, ""),
+    "family": ("s", False, ULTRASCALE_PLUS.name),
+    "fold": ("s", False, "null"),
+}
+
 Parameters = dict[str, int | str | Sequence[int]]
+Fold = TypeVar("Fold")
+
+
+class Role(StrEnum):
+    """The network that an operator computes a part of."""
+
+    ENCODER = "encoder"
+    DECODER = "decoder"
+    HEAD = "head"
+    ADBLOCK = "adblock"
+    STREAMS = "streams"  # it only carries values between networks
 
 
 @dataclass(frozen=True)
-class Stream:
-    """A frame's worth of values, as `beats` of `lanes`."""
+class Option:
+    """One way to build an operator, and what it costs."""
 
-    name: str
-    beats: int
-    lanes: int
-    bits: int
-    signed: bool = True
-
-    @property
-    def width(self) -> int:
-        return self.lanes * self.bits
-
-    @property
-    def bounds(self) -> tuple[int, int]:
-        return (-(2 ** (self.bits - 1)), 2 ** (self.bits - 1) - 1) if self.signed else (0, 2**self.bits - 1)
-
-
-def signed_bits(low: int, high: int) -> int:
-    return max(~low, high, 1).bit_length() + 1
+    timing: Timing  # exact to the cycle
+    resources: Resources  # an estimate, without the output FIFOs
+    cycles: int = 0  # for which a frame keeps it busy
+    fold: Any = None  # a frozen dataclass of integers, if the operator has a choice
+    latency: int = 0  # of its pipeline, if its folds differ in that
 
 
 class Operator(RTLBackend):
@@ -53,6 +62,7 @@ class Operator(RTLBackend):
 
     module: ClassVar[str]
     side_ports: ClassVar[tuple[str, ...]] = ()  # ports of the top level that the instance is wired to
+    buffered: ClassVar[bool] = True  # whether each output comes from a FIFO
     attributes: ClassVar[dict[str, tuple[str, bool, Any]]] = {}
 
     def __init_subclass__(cls) -> None:
@@ -65,6 +75,7 @@ class Operator(RTLBackend):
         name: str,
         inputs: Sequence[Stream],
         outputs: Sequence[Stream],
+        role: Role = Role.STREAMS,
         **attributes: Any,
     ) -> Self:
         """Append a node to `model`."""
@@ -73,16 +84,24 @@ class Operator(RTLBackend):
         )
         operator = getCustomOp(model.graph.node[-1])
         operator.connect(inputs, outputs)
-        for key, value in attributes.items():
+        for key, value in (attributes | {"role": str(role)}).items():
             operator.set_nodeattr(key, value)
         return operator
 
     def get_nodeattr_types(self) -> dict[str, Any]:
-        return super().get_nodeattr_types() | {"streams": ("s", True, "")} | self.attributes
+        return super().get_nodeattr_types() | _ATTRIBUTES | self.attributes
 
     @property
     def name(self) -> str:
         return self.onnx_node.name
+
+    @property
+    def role(self) -> Role:
+        return Role(self.get_nodeattr("role"))
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.get_nodeattr("family")]
 
     @property
     def inputs(self) -> list[Stream]:
@@ -105,6 +124,20 @@ class Operator(RTLBackend):
         """Swap the streams that `changed` names."""
         self.connect(*([changed.get(s.name, s) for s in side] for side in (self.inputs, self.outputs)))
 
+    def choose(self, fold: Any) -> None:
+        """Build the option that has this fold."""
+        self.set_nodeattr("fold", json.dumps(fold and asdict(fold)))
+
+    def chosen(self, kind: type[Fold]) -> Fold:
+        return kind(**json.loads(self.get_nodeattr("fold")))
+
+    @property
+    def option(self) -> Option:
+        """The one chosen."""
+        fields = json.loads(self.get_nodeattr("fold"))
+        options = self.options(self.inputs, self.outputs)
+        return next(option for option in options if (option.fold and asdict(option.fold)) == fields)
+
     # What a subclass says of its module.
 
     @abstractmethod
@@ -115,12 +148,17 @@ class Operator(RTLBackend):
     def parameters(self) -> Parameters: ...
 
     @abstractmethod
-    def timing(self, inputs: Sequence[Stream]) -> Timing:
-        """Exact to the cycle, given `inputs`, whose beats folding may have changed."""
+    def options(self, inputs: Sequence[Stream], outputs: Sequence[Stream]) -> Sequence[Option]:
+        """The ways to build it between these streams, which the search may have cut into other beats."""
 
-    def resources(self) -> Resources:
-        """An estimate, without the FIFOs. Most operators are a little logic for each input bit."""
-        return Resources(lut=20 + sum(stream.width for stream in self.inputs), ff=20)
+    @property
+    def lane_step(self) -> int | None:
+        """If it can take its streams cut into any beats: the number whose multiples their lanes must be."""
+        return None
+
+    def side_connections(self) -> dict[str, str]:
+        """What the ports other than streams are wired to."""
+        return {port: port for port in self.side_ports}
 
     def memories(self) -> dict[str, str]:
         """The $readmemh files, by name."""
@@ -138,7 +176,7 @@ class Operator(RTLBackend):
             module=self.module,
             instance=self.name,
             parameters={name: _literal(value) for name, value in self.parameters().items()},
-            side_ports=self.side_ports,
+            side_ports=self.side_connections(),
             inputs=self.onnx_node.input,
             outputs=self.onnx_node.output,
         )
@@ -184,11 +222,12 @@ def operators(model: ModelWrapper) -> list[Operator]:
 
 def module_files(module: str) -> list[Path]:
     """The files of `module` and of all it uses, each after those that it needs."""
-    path = RTL / f"{module}.sv"
-    used = re.findall(r"^\s*(fpnet_\w+) #", path.read_text(), re.MULTILINE)
-    return list(
-        dict.fromkeys([RTL / "fpnet_pkg.sv", *(file for name in used for file in module_files(name)), path])
-    )
+    path = next(RTL.rglob(f"{module}.sv"))
+    text = path.read_text()
+    packages = re.findall(r"(fpnet_\w*pkg)::", text)
+    instantiated = re.findall(r"^\s*(fpnet_\w+) #", text, re.MULTILINE)
+    needed = (file for name in (*packages, *instantiated) if name != module for file in module_files(name))
+    return list(dict.fromkeys([RTL / "fpnet_pkg.sv", *needed, path]))
 
 
 def _datatype(stream: Stream) -> Any:

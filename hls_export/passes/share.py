@@ -11,10 +11,14 @@ import numpy as np
 from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.transformation.base import Transformation
 
-from fpnet.hls_export.ops.matrix import Layer, Matrix
-from fpnet.hls_export.ops.node import Operator, Stream, operators
-from fpnet.hls_export.ops.operators import Deal, Fork, Merge, ResidualAdd
-from fpnet.hls_export.passes.taps import set_taps, taps
+from fpnet.hls_export.ops.demux import Demux
+from fpnet.hls_export.ops.fork import Fork
+from fpnet.hls_export.ops.layer import Layer
+from fpnet.hls_export.ops.matrix import Matrix
+from fpnet.hls_export.ops.merge import Merge
+from fpnet.hls_export.ops.node import Operator, operators
+from fpnet.hls_export.ops.residual_add import ResidualAdd
+from fpnet.hls_export.passes.taps import Tap, set_taps, taps
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class _Block:
                 replace(matrix.inputs[0], name=""),
                 replace(matrix.outputs[0], name=""),
                 matrix.layer.taps,
+                matrix.layer.weight_bits,
                 matrix.layer.requant and replace(matrix.layer.requant, shifts=()),
             )
             for matrix in self.branch
@@ -63,26 +68,27 @@ def _blocks(model: ModelWrapper) -> list[_Block]:
 
 
 def _add_shared(model: ModelWrapper, name: str, uses: list[_Block]) -> None:
-    def stream(part: str, like: Stream = uses[0].fork.inputs[0]) -> Stream:
-        return replace(like, name=f"{name}_{part}")
-
-    Merge.add(model, f"{name}_merge", [use.fork.inputs[0] for use in uses], [stream("merge")])
-    Fork.add(
-        model, f"{name}_fork", [stream("merge")], [stream("branch"), stream("trunk")], first_lanes=[0, 0]
+    """The block counts as part of the network that uses it first."""
+    role = uses[0].add.role
+    merged, trunk, branch, added = (
+        replace(uses[0].fork.inputs[0], name=f"{name}_{part}") for part in ("merge", "trunk", "branch", "add")
     )
-    source = stream("branch")
+    Merge.add(model, merged.name, [use.fork.inputs[0] for use in uses], [merged], role)
+    Fork.add(model, f"{name}_fork", [merged], [branch, trunk], role, first_lanes=[0, 0])
     for index, matrices in enumerate(zip(*(use.branch for use in uses), strict=True)):
-        output = stream(f"conv{index}", matrices[0].outputs[0])
-        Matrix.of(model, output.name, _stacked([matrix.layer for matrix in matrices]), source, output)
-        source = output
-        moved = {m.outputs[0].name: turn for turn, m in enumerate(matrices)}
-        shared = (
-            replace(t, stream=output.name, turn=moved[t.layer]) if t.layer in moved else t
-            for t in taps(model)
-        )
-        set_taps(model, list(shared))
-    ResidualAdd.add(model, f"{name}_add", [stream("trunk"), source], [stream("add")])
-    Deal.add(model, f"{name}_deal", [stream("add")], [use.add.outputs[0] for use in uses])
+        output = replace(matrices[0].outputs[0], name=f"{name}_conv{index}")
+        Matrix.of(model, output.name, _stacked([matrix.layer for matrix in matrices]), branch, output, role)
+        _move_taps(model, [matrix.outputs[0].name for matrix in matrices], output.name)
+        branch = output
+    ResidualAdd.add(model, added.name, [trunk, branch], [added], role)
+    Demux.add(model, f"{name}_demux", [added], [use.add.outputs[0] for use in uses], role)
+
+
+def _move_taps(model: ModelWrapper, streams: list[str], shared: str) -> None:
+    def moved(tap: Tap) -> Tap:
+        return replace(tap, stream=shared, turn=streams.index(tap.stream)) if tap.stream in streams else tap
+
+    set_taps(model, [moved(tap) for tap in taps(model)])
 
 
 def _stacked(layers: list[Layer]) -> Layer:
@@ -91,5 +97,6 @@ def _stacked(layers: list[Layer]) -> Layer:
         layers[0],
         weights=np.concatenate([layer.weights for layer in layers]),
         bias=np.concatenate([layer.bias for layer in layers]),
+        bias_bits=max(layer.bias_bits for layer in layers),
         requant=layers[0].requant and replace(layers[0].requant, shifts=shifts),
     )

@@ -2,7 +2,8 @@
 //
 //   sums[k] = 2^(FIELD-1) + the sum over j of x[j] * weight[j][k], unsigned
 //
-// The operands of position j must come j cycles after those of position 0; the sums follow LENGTH cycles after.
+// The operands of position j must come j cycles after those of position 0; the sums follow LENGTH cycles after,
+// or one more with PRODUCT_STAGE, which registers each product.
 //
 // The PACK weights of a position are one multiplier operand, the sum of weight[k] << k * FIELD. A negative field
 // borrows from the one above, so `digits[j][k]` is weight[j][k], less 1 if digits[j][k-1] is negative.
@@ -11,11 +12,12 @@
 
 (* use_dsp = "yes" *)
 module fpnet_chain #(
-    parameter int LENGTH = 2,
-    parameter int PACK   = 2,
-    parameter int FIELD  = 17,
-    parameter int X_BITS = 8,
-    parameter int W_BITS = 8
+    parameter int LENGTH        = 2,
+    parameter int PACK          = 2,
+    parameter int FIELD         = 17,
+    parameter int X_BITS        = 8,
+    parameter int W_BITS        = 8,
+    parameter bit PRODUCT_STAGE = 0
 ) (
     input  wire                                clk,
     input  wire  signed           [X_BITS-1:0] x     [LENGTH],
@@ -27,15 +29,16 @@ module fpnet_chain #(
   localparam int PRODUCT_BITS = OPERAND_BITS + X_BITS < BITS ? OPERAND_BITS + X_BITS : BITS;
   localparam logic [BITS-1:0] HALVES = {PACK{1'b1, (FIELD - 1)'(0)}};
 
-  if (OPERAND_BITS > 27 || X_BITS > 18 || BITS > 48) begin : g_check
-    $error("fpnet_chain: %0d x %0d bits into %0d is more than a DSP48E2 holds", OPERAND_BITS, X_BITS, BITS);
-  end
-
   for (genvar j = 0; j < LENGTH; j++) begin : g_dsp
     logic signed [OPERAND_BITS-1:0] operand;
     logic signed [BITS-1:0] cascade, p;
-    wire signed [PRODUCT_BITS-1:0] product = operand * x[j];
+    logic signed [PRODUCT_BITS-1:0] product;
 
+    if (PRODUCT_STAGE) begin : g_registered
+      always_ff @(posedge clk) product <= operand * x[j];
+    end else begin : g_fused
+      assign product = operand * x[j];
+    end
     for (genvar k = 0; k < PACK; k++) begin : g_field
       localparam int WIDTH = k < PACK - 1 ? FIELD : W_BITS;
       assign operand[k*FIELD+:WIDTH] = WIDTH'($signed(digits[j][k]));

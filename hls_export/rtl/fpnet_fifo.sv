@@ -24,9 +24,6 @@ module fpnet_fifo #(
     $error("fpnet_fifo: DEPTH is %0d, but must be 1 or more", DEPTH);
   end
 
-  typedef logic [$clog2(DEPTH+1)-1:0] count_t;
-
-  count_t free, filled;
   logic holding;
   logic [WIDTH-1:0] oldest;
   wire pop = m_valid && m_ready;
@@ -34,31 +31,38 @@ module fpnet_fifo #(
   assign m_data  = holding || !THROUGH ? oldest : data;
 
   if (DEPTH == 1) begin : g_register
-    always_ff @(posedge clk) if (push) oldest <= data;
+    always_ff @(posedge clk) begin
+      if (!holding) oldest <= data;  // not on `push`, which would put a handshake before a wide enable
+      room    <= rst || pop || room && !claim;
+      holding <= !rst && !pop && (holding || push);
+    end
   end else begin : g_memory
+    typedef logic [$clog2(DEPTH+1)-1:0] count_t;
+
     (* ram_style = "distributed" *) logic [WIDTH-1:0] slots[DEPTH];
     logic [$clog2(DEPTH)-1:0] head, tail;
+    count_t free, filled;
 
-    fpnet_counter #(DEPTH) head_counter (.clk, .rst, .step(pop), .index(head), .last());
-    fpnet_counter #(DEPTH) tail_counter (.clk, .rst, .step(push), .index(tail), .last());
+    fpnet_pointer #(DEPTH) head_pointer (.clk, .rst, .step(pop), .index(head));
+    fpnet_pointer #(DEPTH) tail_pointer (.clk, .rst, .step(push), .index(tail));
     always_ff @(posedge clk) if (push) slots[tail] <= data;
     assign oldest = slots[head];
-  end
 
-  always_ff @(posedge clk) begin
-    if (claim != pop) begin
-      free <= pop ? free + 1'b1 : free - 1'b1;
-      room <= pop || free != 1;
-    end
-    if (push != pop) begin
-      filled  <= push ? filled + 1'b1 : filled - 1'b1;
-      holding <= push || filled != 1;
-    end
-    if (rst) begin
-      free    <= count_t'(DEPTH);
-      room    <= 1'b1;
-      filled  <= '0;
-      holding <= 1'b0;
+    always_ff @(posedge clk) begin
+      if (claim != pop) begin
+        free <= pop ? free + 1'b1 : free - 1'b1;
+        room <= pop || free != 1;
+      end
+      if (push != pop) begin
+        filled  <= push ? filled + 1'b1 : filled - 1'b1;
+        holding <= push || filled != 1;
+      end
+      if (rst) begin
+        free    <= count_t'(DEPTH);
+        room    <= 1'b1;
+        filled  <= '0;
+        holding <= 1'b0;
+      end
     end
   end
 endmodule

@@ -16,14 +16,14 @@ module fpnet_merge #(
     output logic                         m_valid,
     input  wire                          m_ready
 );
-  logic [fpnet_pkg::index_bits(INPUTS)-1:0] turn;
+  logic [fpnet_pkg::index_bits(INPUTS)-1:0] current;
   logic room, last;
-  wire take = s_valid[turn] && room;
-  assign s_ready = INPUTS'(room) << turn;
+  wire take = s_valid[current] && room;
+  assign s_ready = INPUTS'(room) << current;
 
-  fpnet_counter #(BEATS) beats (.clk, .rst, .step(take), .index(), .last);
-  fpnet_counter #(INPUTS) turns (.clk, .rst, .step(take && last), .index(turn), .last());
-  fpnet_fifo #(WIDTH, DEPTH) fifo (.*, .claim(take), .push(take), .data(s_data[turn]));
+  fpnet_divider #(BEATS) beats (.clk, .rst, .step(take), .last);
+  fpnet_pointer #(INPUTS) uses (.clk, .rst, .step(take && last), .index(current));
+  fpnet_fifo #(WIDTH, DEPTH) fifo (.*, .claim(take), .push(take), .data(s_data[current]));
 endmodule
 
 `default_nettype wire

@@ -1,7 +1,8 @@
 // An adder tree and an accumulator: total <= (first ? start : total) + the sum of `terms`.
 //
 // Terms are unsigned, and the total is modulo 2^BITS.
-// `enable`, `first` and `start` belong to the terms of fpnet_pkg::sum_stages(TERMS) cycles before.
+// `start` follows its terms by fpnet_pkg::sum_stages(TERMS) cycles. `enable` and `first` come one cycle before
+// `start`: each accumulator has its own register for them, so that a wide layer has no net with thousands of loads.
 `default_nettype none
 
 module fpnet_sum
@@ -44,11 +45,13 @@ module fpnet_sum
   end
 
   logic [BITS-1:0] next;
+  logic enabled, starting;
+  always_ff @(posedge clk) {enabled, starting} <= {enable, first};
   always_comb begin
-    next = first ? start : total;
+    next = starting ? start : total;
     for (int i = 0; i < ceil_div(TERMS, SUM_RADIX ** STAGES); i++) next += BITS'(g_stage[STAGES].partial[i]);
   end
-  always_ff @(posedge clk) if (enable) total <= next;
+  always_ff @(posedge clk) if (enabled) total <= next;
 endmodule
 
 `default_nettype wire

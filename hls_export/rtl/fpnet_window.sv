@@ -31,8 +31,8 @@ module fpnet_window #(
   wire shift = free && (padding || s_valid);
   assign s_ready = free && !padding;
 
-  fpnet_counter #(TONES) tone (.clk, .rst, .step(shift && !padding), .index(), .last(tones_done));
-  fpnet_counter #(HALF) zero (.clk, .rst, .step(shift && padding), .index(), .last(padding_done));
+  fpnet_divider #(TONES) tone (.clk, .rst, .step(shift && !padding), .last(tones_done));
+  fpnet_divider #(HALF) zero (.clk, .rst, .step(shift && padding), .last(padding_done));
 
   always_ff @(posedge clk) begin
     if (free) m_valid <= shift && is_tone[0];

@@ -2,6 +2,7 @@
 
 import subprocess
 import warnings
+from functools import partial
 from itertools import pairwise
 from unittest.mock import patch
 
@@ -9,7 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from fpnet.hls_export.folding import search as folding
+from fpnet.hls_export.folding.sizing import Found, Sizer
 from fpnet.hls_export.frontend.graphs import write_graphs
 from fpnet.hls_export.frontend.runtime import run_reference
 from fpnet.hw import tools
@@ -17,8 +18,9 @@ from fpnet.hw.boards import board
 from fpnet.hw.stitch import compile_cores
 from fpnet.model.fixed.quadrants import quadrants, turn
 from fpnet.model.layers import Layers, leaky_relu
-from fpnet.model.network import Network, Spec
+from fpnet.model.network import Network
 from fpnet.model.presets import PRESETS, Preset
+from fpnet.model.spec import Spec
 from fpnet.quant.calibrate import quantise
 
 ACTIVATIONS = (torch.relu, leaky_relu, lambda x: x)
@@ -27,16 +29,16 @@ ACTIVATIONS = (torch.relu, leaky_relu, lambda x: x)
 class Stack(nn.Module):
     """Dense layers, or with `kernels` convolutions. The last has no activation."""
 
-    def __init__(self, layers, chance, source, widths, kernels=None):
+    def __init__(self, layers, rng, source, widths, kernels=None):
         super().__init__()
-        kinds = chance.integers(len(ACTIVATIONS), size=len(widths) - 2)
+        kinds = rng.integers(len(ACTIVATIONS), size=len(widths) - 2)
         self.activations = [ACTIVATIONS[kind] for kind in kinds]
-        self.grid = nn.ModuleList(layers.quantiser(int(chance.integers(3, 9)), bool(kind)) for kind in kinds)
+        self.grid = nn.ModuleList(layers.quantiser(int(rng.integers(3, 9)), bool(kind)) for kind in kinds)
         shapes = list(zip([source, *self.grid], pairwise(map(int, widths)), strict=True))
         if kernels:
             made = (layers.conv(grid, *shape, kernels) for grid, shape in shapes)
         else:
-            made = (layers.dense(grid, *shape, int(chance.integers(3, 9))) for grid, shape in shapes)
+            made = (layers.dense(grid, *shape, int(rng.integers(3, 9))) for grid, shape in shapes)
         self.layer = nn.ModuleList(made)
 
     def forward(self, x):
@@ -48,32 +50,32 @@ class Stack(nn.Module):
 class Drawn(Network):
     """A small network whose depths, widths, bit widths and optional parts follow from a seed."""
 
-    def __init__(self, spec, layers):
+    def __init__(self, spec, layers, seed):
         super().__init__(spec, layers)
-        chance = np.random.default_rng(spec.options["seed"])
+        rng = np.random.default_rng(seed)
 
         def hidden(most=2, widest=12):
-            return chance.integers(1, widest + 1, chance.integers(most + 1))
+            return rng.integers(1, widest + 1, rng.integers(most + 1))
 
-        size, value_bits = spec.tones * spec.lanes, int(chance.integers(2, 9))
-        self.values, self.turned = int(chance.integers(1, 9)), spec.options["turned"]
+        size, value_bits = spec.tones * spec.lanes, int(rng.integers(2, 9))
+        self.values, self.turned = int(rng.integers(1, 9)), quadrant_entries(seed)
         self.code = layers.quantiser(value_bits)
         self.code_bits = [value_bits] * self.values + [2] * self.turned
-        self.encoder = Stack(layers, chance, self.port, [size, *hidden(0 if self.turned else 2), self.values])
-        self.decoder = Stack(layers, chance, self.code, [self.values, *hidden(), size])
-        self.head = Stack(layers, chance, self.code, [self.values, *hidden(), spec.zones])
+        self.encoder = Stack(layers, rng, self.port, [size, *hidden(0 if self.turned else 2), self.values])
+        self.decoder = Stack(layers, rng, self.code, [self.values, *hidden(), size])
+        self.head = Stack(layers, rng, self.code, [self.values, *hidden(), spec.zones])
         self.block = nn.ModuleList()
-        if blocks := int(chance.integers(4)):
-            self.trunk = layers.quantiser(int(chance.integers(4, 9)))
+        if blocks := int(rng.integers(4)):
+            self.trunk = layers.quantiser(int(rng.integers(4, 9)))
             channels, kernel, alike = (
                 [2, *hidden(1, 3), 2],
-                int(chance.choice([3, 5])),
-                chance.integers(2**30),
+                int(rng.choice([3, 5])),
+                rng.integers(2**30),
             )
             for _ in range(blocks):
                 self.block.append(Stack(layers, np.random.default_rng(alike), self.trunk, channels, kernel))
             self.conv = layers.conv(self.trunk, 2, 2, 3)
-        self.adblock = layers.conv(self.port, 2, 2, 3) if chance.integers(4) and not self.turned else None
+        self.adblock = layers.conv(self.port, 2, 2, 3) if rng.integers(4) and not self.turned else None
 
     def image(self, x):
         return x.reshape(-1, self.spec.tones, self.spec.lanes // 2, 2)
@@ -104,11 +106,20 @@ class Drawn(Network):
         return (decoded / self.port.scale - again / self.port.scale).pow(2).sum((1, 2))
 
 
+def _drawn_shape(seed):
+    rng = np.random.default_rng([seed, 1])
+    tones, antennas, zones = (int(rng.integers(*bounds)) for bounds in ((3, 9), (2, 4), (2, 12)))
+    return tones, antennas, zones, int(rng.integers(antennas))
+
+
+def quadrant_entries(seed):
+    return _drawn_shape(seed)[-1]
+
+
 def drawn_spec(seed):
-    chance = np.random.default_rng([seed, 1])
-    tones, antennas, zones = (int(chance.integers(*bounds)) for bounds in ((3, 9), (2, 4), (2, 12)))
-    options = {"seed": seed, "turned": int(chance.integers(antennas))}
-    return Spec("drawn", tones, antennas, 1, zones, 100, options)
+    """Its preset's name carries the seed."""
+    tones, antennas, zones, _ = _drawn_shape(seed)
+    return Spec(f"drawn {seed}", tones, antennas, 1, zones, 100)
 
 
 def random_bfms(spec, count, seed=0):
@@ -117,8 +128,10 @@ def random_bfms(spec, count, seed=0):
 
 def export(spec, folder):
     """Returns the quantised network, whose weights are random."""
-    torch.manual_seed(spec.options.get("seed", 0))
-    with patch.dict(PRESETS, drawn=Preset(Drawn, None, None)), warnings.catch_warnings(action="ignore"):
+    seed = int(spec.preset.partition(" ")[2] or 0)
+    torch.manual_seed(seed)
+    drawn = {f"drawn {seed}": Preset(partial(Drawn, seed=seed), None, None)}
+    with patch.dict(PRESETS, drawn), warnings.catch_warnings(action="ignore"):
         network = PRESETS[spec.preset].build(spec, Layers())
         for weights in (parameter for parameter in network.parameters() if parameter.ndim > 1):
             nn.init.kaiming_normal_(weights, nonlinearity="linear")
@@ -128,29 +141,30 @@ def export(spec, folder):
     return network
 
 
-def compile_to_rtl(network, folder, target=None):
+def compile_to_rtl(network, folder, target=None, sizing=None):
     """Into rtl/ of the exported `folder`, with a threshold that some frames exceed."""
     threshold = int(np.median(run_reference(folder, random_bfms(network.spec, 15)).score))
     (folder / "rtl").mkdir()
-    return compile_cores(folder, network.code_bits, threshold, target or board("zcu102"), folder / "rtl")
+    return compile_cores(
+        folder, network.code_bits, threshold, target or board("zcu102"), folder / "rtl", sizing
+    )
 
 
 def random_folding(seed):
     """While it is in force, the compiler takes a random feasible plan instead of the best."""
-    chance = np.random.default_rng([seed, 2])
+    rng = np.random.default_rng([seed, 2])
 
-    def walk(search):
-        plan = dict.fromkeys(search.keys, 1)
-        for index in chance.integers(len(search.moves), size=3 * len(search.moves)):
-            variants = [v for v in search.variants(plan, search.moves[index], reach=20) if search.total(v)]
-            plan = variants[chance.integers(len(variants))]
-        return plan
+    def any_plan(sizer):
+        space, plan = sizer.searches[rng.integers(len(sizer.searches))].space, []
+        for index in range(len(space.flow.operators)):
+            choices = [choice for menu in space.menus(index, plan) for choice in menu.choices]
+            plan.append(choices[rng.integers(len(choices))])
+        return Found(space, tuple(plan), None)
 
-    return patch.object(folding._Search, "best", walk)
+    return patch.object(Sizer, "plan", any_plan)
 
 
 def lint(sources, top):
-    """An output left open is our way to say that it is not needed."""
-    options = ["--lint-only", "-Wall", "-Wno-PINCONNECTEMPTY", "--top-module", top]
+    options = ["--lint-only", "-Wall", "--top-module", top]
     done = subprocess.run([tools.find("verilator"), *options, *sources], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

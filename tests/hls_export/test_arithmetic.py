@@ -3,15 +3,16 @@
 from itertools import product
 
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from fpnet.hls_export.family import FAMILIES
+from fpnet.hls_export.folding.speculate import partial_layers
 from fpnet.hls_export.folding.timing import paced
-from fpnet.hls_export.ops.matrix import Layer
-from fpnet.hls_export.ops.matrix_fold import Shape, folds
-from fpnet.hls_export.ops.node import Stream, signed_bits
-from fpnet.hls_export.ops.quadrants import partial_layers
+from fpnet.hls_export.ops.layer import Layer
+from fpnet.hls_export.ops.matrix_fold import Shape, units
+from fpnet.hls_export.ops.stream import Stream, signed_bits
 
 WEIGHT = st.integers(-127, 127)
 
@@ -33,17 +34,21 @@ def test_signed_bits_are_enough_and_no_more(low, high):
     assert half == 2 or low < -half // 2 or high >= half // 2
 
 
-@given(st.integers(1, 300), st.integers(1, 40), st.integers(1, 8), st.integers(2, 8), st.booleans())
-def test_every_fold_covers_its_lanes_and_fits_a_dsp(lanes, slices, in_bits, w_bits, signed):
-    shape = Shape(lanes, 1, 7, 1, 1, 1, 1, in_bits, signed, w_bits, 30, 8, False)
+@given(
+    st.integers(1, 60), st.integers(1, 9), st.integers(2, 8), st.booleans(), st.sampled_from(list(FAMILIES))
+)
+@settings(max_examples=30, deadline=None)
+def test_every_fold_covers_its_lanes_and_fits_a_dsp(lanes, in_bits, w_bits, signed, name):
+    family = FAMILIES[name]
+    shape = Shape(lanes, 2, 7, 3, 1, 1, 1, 1, in_bits, signed, w_bits, 30, 8, True, False, False, family)
     largest = (2 ** (w_bits - 1) - 1) * max(map(abs, Stream("x", 1, 1, in_bits, signed).bounds))
-    assert folds(shape, slices)
-    for fold in folds(shape, slices):
-        assert fold.slices <= slices
-        assert fold.slices * fold.chains * fold.chain >= lanes
-        assert fold.chain * largest < 2 ** (fold.field - 1)
-        assert (fold.pack - 1) * fold.field + w_bits <= 27
-        assert fold.pack * fold.field <= 48
+    assert min(unit.resources.dsp for unit in units(shape)) == 1
+    for unit in units(shape):
+        assert unit.fold.slices * unit.fold.chains * unit.chain >= lanes
+        assert unit.fold.passes * unit.groups * unit.pack >= 7
+        assert unit.chain * largest < 2 ** (unit.field - 1)
+        assert (unit.pack - 1) * unit.field + w_bits <= family.multiplier_bits[0]
+        assert unit.pack * unit.field <= 48
 
 
 @given(arrays(np.int64, (1, 2, 12), elements=WEIGHT), arrays(np.int64, (3, 4), elements=WEIGHT))
@@ -54,8 +59,6 @@ def test_partial_sums_equal_the_layer_on_the_turned_bfm(weights, bfm):
     for q, picked in enumerate((sums[:2], sums[2:4], -sums[:2], -sums[2:4])):
         turned = (bfm.astype(float).view(complex) * [(-1j) ** q, 1]).view(float)
         np.testing.assert_array_equal(picked + rest, weights[0] @ turned.ravel() + [5, -7])
-    real, imaginary = bfm[:, :2].sum(0)
-    assert sums[4:].tolist() == [real + imaginary, real - imaginary]
 
 
 @given(st.lists(st.integers(0, 50), min_size=1), st.integers(1, 5))

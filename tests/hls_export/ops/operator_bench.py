@@ -13,16 +13,25 @@ from fpnet.hw.sim.simulator import give_answer, take_job
 
 def stalls():
     while True:
-        chance = random.choice((0, 0, 0.3, 0.8, 1))
-        yield from (random.random() < chance for _ in range(random.randint(1, 30)))
+        share = random.choice((0, 0, 0.3, 0.8, 1))
+        yield from (random.random() < share for _ in range(random.randint(1, 30)))
 
 
 @cocotb.test()
 async def stream(dut):
-    inputs, counts, threshold = take_job()
+    inputs, counts, threshold, table_image = take_job()
     dut.rst.value, dut.threshold.value = 1, threshold
     Clock(dut.clk, 4, "ns", impl="gpi").start(start_high=False)
     await ClockCycles(dut.clk, 1)
+    await FallingEdge(dut.clk)
+    for address, byte in enumerate(table_image):
+        while random.random() < 0.1:
+            dut.table_write.value, dut.table_data.value = 0, random.getrandbits(8)
+            await FallingEdge(dut.clk)
+        dut.table_write.value, dut.table_address.value, dut.table_data.value = 1, address, byte
+        await FallingEdge(dut.clk)
+    dut.table_write.value = 0
+    await ClockCycles(dut.clk, 4)
     await FallingEdge(dut.clk)
     dut.rst.value = 0
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from jinja2 import Template
 from onnx import GraphProto, helper
 from qonnx.core.modelwrapper import ModelWrapper
 
+from fpnet.hls_export.ops.matrix import Matrix, place_tables
 from fpnet.hls_export.ops.node import RTL
 from fpnet.hw.sim import simulator
 from tests.hls_export.ops.operator_cases import SHAPES, THRESHOLD, Draw
@@ -22,7 +24,8 @@ module operators (
     {{ against }} wire {{ s.name }}_tready,
 {% endfor %}
 {% endfor %}
-    input wire clk, rst, input wire [31:0] threshold
+    input wire clk, rst, input wire [31:0] threshold,
+    input wire table_write, input wire [31:0] table_address, input wire [7:0] table_data
 );
 {{ instances }}
 endmodule
@@ -43,9 +46,14 @@ def simulated(tmp_path_factory):
         draw = Draw(model, f"{make.__name__}{seed}", seed)
         operator = made[make, seed] = make(draw)
         operator.set_nodeattr("outFIFODepths", [draw(1, 5) for _ in operator.outputs])
+        values |= {stream: packed(stream, array) for stream, array in draw.values.items()}
+    loadable = [op for op in made.values() if isinstance(op, Matrix) and op.layer.loadable]
+    image = place_tables(loadable)
+    for operator in made.values():
         operator.set_nodeattr("code_gen_dir_ipgen", str(folder))
         operator.generate_hdl(model, "", 0)
-        values |= {stream: packed(stream, array) for stream, array in draw.values.items()}
+    for name in (name for operator in loadable for name in operator.memories()):  # so that only loading helps
+        (folder / name).write_text(re.sub(r"\w", "0", (folder / name).read_text()))
     inputs, outputs = (
         [s for op in made.values() for s in getattr(op, side)] for side in ("inputs", "outputs")
     )
@@ -54,7 +62,7 @@ def simulated(tmp_path_factory):
     (folder / "top.sv").write_text(TOP.render(inputs=inputs, outputs=outputs, instances=instances))
     library = dict.fromkeys(path for operator in made.values() for path in operator.get_rtl_file_list(True))
     program = simulator.build([*library, folder / "top.sv"], "operators", folder, flags=["--coverage-line"])
-    job = {s.name: values[s] for s in inputs}, {s.name: len(values[s]) for s in outputs}, THRESHOLD
+    job = {s.name: values[s] for s in inputs}, {s.name: len(values[s]) for s in outputs}, THRESHOLD, image
     found = simulator.run(program, "operator_bench", job, folder, bench_folder=Path(__file__).parent)
     return made, values, found, folder
 
@@ -67,11 +75,26 @@ def test_operator_equals_numpy(simulated, make, seed):
 
 
 def test_the_shapes_reach_every_kind_of_fold(simulated):
-    folds = [operator.fold for operator in simulated[0].values() if operator.module == "fpnet_matrix"]
-    assert {fold.block_rom for fold in folds} == {fold.shape.gain_stage for fold in folds} == {False, True}
-    assert max(fold.pack for fold in folds) > 2
-    assert max(fold.chains for fold in folds) >= 16
-    assert min(max(fold.chain for fold in folds), max(fold.slices for fold in folds)) > 2
+    units = [operator.unit for operator in simulated[0].values() if isinstance(operator, Matrix)]
+    for flag in (
+        "replays",
+        "staged",
+        "block_biases",
+        "block_replay",
+        "shape.gain_stage",
+        "shape.family.product_stage",
+    ):
+        assert set(map(attrgetter(flag), units)) == {False, True}, flag
+    assert len({(unit.fold.block, unit.shape.loadable) for unit in units}) == 4
+    for size, least in {
+        "pack": 3,
+        "chain": 3,
+        "fold.chains": 16,
+        "fold.passes": 3,
+        "shape.vectors": 2,
+    }.items():
+        assert max(map(attrgetter(size), units)) >= least, size
+    assert min(unit.resources.dsp for unit in units) == min(unit.words for unit in units) == 1
 
 
 def test_the_benches_cover_the_lines(simulated, record_property):

@@ -1,7 +1,7 @@
-// The way out of a shared block: deals a frame of BEATS to each output in turn.
+// The way out of a shared block: gives a frame of BEATS to each output in turn.
 `default_nettype none
 
-module fpnet_deal #(
+module fpnet_demux #(
     parameter int                     WIDTH   = 8,
     parameter int                     BEATS   = 4,
     parameter int                     OUTPUTS = 2,
@@ -16,17 +16,17 @@ module fpnet_deal #(
     output logic [OUTPUTS-1:0]            m_valid,
     input  wire  [OUTPUTS-1:0]            m_ready
 );
-  logic [fpnet_pkg::index_bits(OUTPUTS)-1:0] turn;
+  logic [fpnet_pkg::index_bits(OUTPUTS)-1:0] current;
   logic [OUTPUTS-1:0] room;
   logic last;
   wire take = s_valid && s_ready;
-  assign s_ready = room[turn];
+  assign s_ready = room[current];
 
-  fpnet_counter #(BEATS) beats (.clk, .rst, .step(take), .index(), .last);
-  fpnet_counter #(OUTPUTS) turns (.clk, .rst, .step(take && last), .index(turn), .last());
+  fpnet_divider #(BEATS) beats (.clk, .rst, .step(take), .last);
+  fpnet_pointer #(OUTPUTS) uses (.clk, .rst, .step(take && last), .index(current));
 
   for (genvar o = 0; o < OUTPUTS; o++) begin : g_output
-    wire push = s_valid && room[o] && int'(turn) == o;
+    wire push = s_valid && room[o] && int'(current) == o;
     fpnet_fifo #(WIDTH, int'(DEPTH[o])) fifo (
         .clk, .rst, .room(room[o]), .claim(push), .push, .data(s_data),
         .m_data(m_data[o]), .m_valid(m_valid[o]), .m_ready(m_ready[o])

@@ -2,7 +2,7 @@
 // if there are two, is CEILING less its value. Both are valid 2 + $clog2(LANES) cycles after the last beat.
 `default_nettype none
 
-module fpnet_largest
+module fpnet_argmax
   import fpnet_pkg::*;
 #(
     parameter  int                     LANES         = 3,
@@ -37,7 +37,7 @@ module fpnet_largest
   wire claim = take && last;
   assign s_ready = &room || !last;
 
-  fpnet_counter #(BEATS) beats (.clk, .rst, .step(take), .index(), .last);
+  fpnet_divider #(BEATS) beats (.clk, .rst, .step(take), .last);
   always_ff @(posedge clk) if (rst || take) first <= rst || last;
 
   // A knock-out among the lanes of one beat, a round a cycle. A tie goes to the earlier entry.

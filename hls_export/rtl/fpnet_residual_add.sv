@@ -1,7 +1,7 @@
 // The residual sum, lane by lane: y = clip(a + b), all signed and BITS wide.
 `default_nettype none
 
-module fpnet_add #(
+module fpnet_residual_add #(
     parameter int LANES = 2,
     parameter int BITS  = 8,
     parameter int DEPTH = 2
