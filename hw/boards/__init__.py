@@ -54,7 +54,6 @@ class Pins:
     fail_led: Pin
     uart_rx: Pin
     uart_tx: Pin
-    reset: Pin | None = None
     baud: _Count = 921_600
 
     @property
@@ -151,8 +150,8 @@ def _check(found: Board) -> None:
     for port, pin in pins.items():
         if pin.negative and port != "oscillator":
             raise FpnetError(f"`pins.{port}` has a `negative`, but only the oscillator may be differential.")
-        if pin.active_low and not (port == "reset" or port.endswith("_led")):
-            raise FpnetError(f"`pins.{port}` is `active_low`, which only an LED or the reset may be.")
+        if pin.active_low and not port.endswith("_led"):
+            raise FpnetError(f"`pins.{port}` is `active_low`, which only an LED may be.")
 
 
 def _explained(error: ErrorDetails) -> str:

@@ -1,1 +1,1 @@
-"""The Vivado build folder, its runner and its reports."""
+"""The scripts that build a folder in Vivado, their runner, and Vivado's reports."""

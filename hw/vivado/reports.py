@@ -4,10 +4,18 @@ import re
 from pathlib import Path
 
 from fpnet.base.errors import FpnetError
-from fpnet.hw.design import CLOCK_MHZ
 
 _SLACKS = {"setup_slack_ns": "WNS(ns)", "hold_slack_ns": "WHS(ns)", "pulse_width_slack_ns": "WPWS(ns)"}
 _RESOURCES = {"lut": "CLB LUTs", "ff": "CLB Registers", "dsp": "DSPs", "bram36": "Block RAM Tile"}
+
+
+def report_files(design: str) -> list[str]:
+    return [f"reports/{design}_timing.rpt", f"reports/{design}_utilization.rpt"]
+
+
+def read_figures(folder: Path, design: str, clock_mhz: float) -> tuple[dict[str, float], dict[str, float]]:
+    timing, utilisation = report_files(design)
+    return read_timing(folder / timing, clock_mhz), read_utilisation(folder / utilisation)
 
 
 def _read(path: Path) -> str:
@@ -17,8 +25,8 @@ def _read(path: Path) -> str:
         raise FpnetError(f"Cannot read Vivado's report {path}: {error.strerror}.") from error
 
 
-def read_timing(path: Path) -> dict[str, float]:
-    """The design's worst slacks, and the frequency that the MMCM really gives."""
+def read_timing(path: Path, clock_mhz: float) -> dict[str, float]:
+    """The design's worst slacks, and the frequency that the MMCM really gives for `clock_mhz`."""
     text = _read(path)
     table = re.search(r"^ *(WNS\(ns\) .*)\n[- ]+\n(.*)", text, re.MULTILINE)
     clocks = re.findall(r"^ *\S+ +\{[\d. ]+\} +[\d.]+ +([\d.]+) *$", text, re.MULTILINE)
@@ -29,7 +37,7 @@ def read_timing(path: Path) -> dict[str, float]:
         slacks = {key: float(row[column]) for key, column in _SLACKS.items()}
     except (ValueError, KeyError) as error:
         raise FpnetError(f"Cannot read the slacks in {path}: {error}.") from error
-    return {"clock_mhz": min(map(float, clocks), key=lambda mhz: abs(mhz - CLOCK_MHZ))} | slacks
+    return {"clock_mhz": min(map(float, clocks), key=lambda mhz: abs(mhz - clock_mhz))} | slacks
 
 
 def read_utilisation(path: Path) -> dict[str, float]:

@@ -10,27 +10,54 @@ from collections import deque
 from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
 from fpnet.base.errors import FpnetError
 from fpnet.base.progress import say
-from fpnet.hw.design import CORES
-from fpnet.hw.vivado.reports import read_timing, read_utilisation
+from fpnet.hw.build.stamps import stamp_of
 
-_ARGUMENTS = ["-mode", "batch", "-source", "build.tcl"]
-_PRODUCTS = [name for core in CORES for name in (f"{core}.bit", f"{core}.hwh", f"xsa/{core}.xsa")]
 _STEP = re.compile(r"fpnet: (.+)|Command: (\w+_design|write_bitstream)\b")
 _MOST_LINES = 30
 
 
-def build(folder: Path, command: str | None) -> dict[str, Any]:
-    """Build both bitstreams with `command`, or else the `vivado` on PATH. Returns `read_results`."""
-    words = _find(folder, command)
-    for name in _PRODUCTS:
-        (folder / name).unlink(missing_ok=True)
+def build(folder: Path, designs: list[str], command: str | None) -> None:
+    """Build with `command`, or else the `vivado` on PATH."""
+    if not (words := _find(command)):
+        raise FpnetError(
+            f"No bitstream was made, because {command or 'vivado'!r} was not found. "
+            f"The build folder is ready:\n  {folder}\n"
+            "Copy it to a machine with Vivado 2022.2 or later, and run there:\n"
+            "  vivado -mode batch -source build.tcl\n"
+            "Or put vivado on PATH, or set VIVADO to the command that starts it."
+        )
+    causes = _run(words, folder, "build.tcl", "-tclargs", *designs)
+    for design in designs:  # a cluster's launcher may not pass Vivado's status on
+        if not (folder / stamp_of(design)).exists():
+            raise _failure(f"no {design}.bit", folder, causes)
+
+
+def program(folder: Path, command: str | None) -> None:
+    if not (words := _find(command)):
+        raise FpnetError(
+            f"{command or 'vivado'!r} was not found. Set VIVADO to the command that starts Vivado or its "
+            f"Lab Edition, or run this in a copy of {folder}:\n  vivado -mode batch -source program.tcl"
+        )
+    _run(words, folder, "program.tcl")
+
+
+def _find(command: str | None) -> list[str] | None:
+    try:
+        words = shlex.split(command or "") or ["vivado"]
+    except ValueError as error:
+        raise FpnetError(f"Cannot read the Vivado command {command!r}: {error}.") from error
+    program = shutil.which(os.path.expanduser(words[0]))  # noqa: PTH111 (a Path would drop a leading ./)
+    return [str(Path(program).absolute()), *words[1:]] if program else None  # it starts in another folder
+
+
+def _run(vivado: list[str], folder: Path, *script: str) -> list[str]:
+    """Returns the lines that would explain a failure."""
     try:
         process = subprocess.Popen(
-            [*words, *_ARGUMENTS],
+            [*vivado, "-mode", "batch", "-source", *script],
             cwd=folder,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -39,53 +66,17 @@ def build(folder: Path, command: str | None) -> dict[str, Any]:
             errors="replace",
         )
     except OSError as error:
-        raise FpnetError(f"Cannot run {words[0]}: {error.strerror}.") from error
+        raise FpnetError(f"Cannot run {vivado[0]}: {error.strerror}.") from error
     with process:
         causes = _follow(process.stdout or ())
-
-    # A cluster's launcher may not pass Vivado's status on.
-    missing = [name for name in _PRODUCTS if not (folder / name).is_file()]
-    if process.returncode or missing:
-        outcome = f"status {process.returncode}" if process.returncode else f"no {missing[0]}"
-        raise FpnetError(
-            "\n  ".join([f"Vivado ended with {outcome}. Its log is {folder / 'vivado.log'}.", *causes])
-        )
-    origin = (folder / "origin.txt").read_text(encoding="utf-8").splitlines()
-    say("\n  ".join(["Built sta.bit and ap.bit from:", *origin]))
-    return read_results(folder)
+    if process.returncode:
+        raise _failure(f"status {process.returncode}", folder, causes)
+    return causes
 
 
-def is_built(folder: Path) -> bool:
-    """The scripts write a design's products only once it has passed."""
-    return all((folder / name).is_file() for name in _PRODUCTS)
-
-
-def read_results(folder: Path) -> dict[str, Any]:
-    """For `sta` and `ap`, the routed design's `timing` and `utilisation`, wherever the folder was built."""
-    return {
-        core: {
-            "timing": read_timing(folder / f"reports/{core}_timing.rpt"),
-            "utilisation": read_utilisation(folder / f"reports/{core}_utilization.rpt"),
-        }
-        for core in CORES
-    }
-
-
-def _find(folder: Path, command: str | None) -> list[str]:
-    try:
-        words = shlex.split(command or "") or ["vivado"]
-    except ValueError as error:
-        raise FpnetError(f"Cannot read the Vivado command {command!r}: {error}.") from error
-    program = shutil.which(os.path.expanduser(words[0]))  # noqa: PTH111 (a Path would drop a leading ./)
-    if not program:
-        raise FpnetError(
-            f"No bitstream was made, because {words[0]!r} was not found. The build folder is ready:\n"
-            f"  {folder}\n"
-            "Copy it to a machine with Vivado 2022.2 or later, and run there:\n"
-            f"  vivado {shlex.join(_ARGUMENTS)}\n"
-            "Or put vivado on PATH, or set VIVADO to the command that starts it."
-        )
-    return [str(Path(program).absolute()), *words[1:]]  # it starts in another folder
+def _failure(outcome: str, folder: Path, causes: list[str]) -> FpnetError:
+    headline = f"Vivado ended with {outcome}. Its log is {folder / 'vivado.log'}."
+    return FpnetError("\n  ".join([headline, *causes]))
 
 
 def _follow(lines: Iterable[str]) -> list[str]:

@@ -33,7 +33,7 @@ def _mapped(arguments: argparse.Namespace) -> tuple[Netlist, dict[str, str]]:
     """The netlist, and the instances whose sizes to list."""
     if arguments.top in CORES:
         design = Design.load(arguments.sources[0])
-        operators = design.operators[arguments.top]
+        operators = design.cores[arguments.top].operators
         return synth.map_core(design, arguments.top), {f"core.{name}": name for name in operators}
     options = " ".join(f"-G {parameter}" for parameter in arguments.parameters)
     return map_to_cells(Rtl(arguments.sources, arguments.top, arguments.family, read_options=options)), {}

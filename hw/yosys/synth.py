@@ -1,20 +1,25 @@
 """Yosys over the files that get built: resources, logic depth, and whether both keep to the rules."""
 
+import os
 import re
+import tempfile
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from fpnet.hw.boards import board
-from fpnet.hw.design import CORES, Design
+import numpy as np
+
+from fpnet.hw.design import Design
+from fpnet.hw.selftest.sources import write_selftest
 from fpnet.hw.shell import shell_sources, shell_top
 from fpnet.hw.yosys import timing
 from fpnet.hw.yosys.mapping import Rtl, map_to_cells
 from fpnet.hw.yosys.netlist import Netlist, Size
 from fpnet.hw.yosys.timing import HEAVY_LOADS, MOST_LEVELS, LogicPath, Net
 
+_RANDOM_FRAMES = 32
 _TITLES = {"sta": "STA", "ap": "AP", "selftest": "self-test"}
 
 
@@ -66,29 +71,51 @@ def by_instance(groups: Mapping[str, str], others: str) -> Callable[[str], str]:
 
 def map_core(design: Design, core: str, log: Path | None = None) -> Netlist:
     """The core in its shell, which drives each of the core's inputs from a register."""
-    instances = [f"core.{name}" for name in design.operators[core]]
-    rtl = Rtl(shell_sources(design, core), shell_top(core), board(design.target).family, instances)
+    instances = [f"core.{name}" for name in design.cores[core].operators]
+    rtl = Rtl(shell_sources(design, core), shell_top(design, core), design.board.family, instances)
     return map_to_cells(rtl, log)
 
 
+def _map_selftest(design: Design, log: Path) -> Netlist:
+    """With the shells as black boxes. Its table holds random frames, since its size follows from shapes."""
+    rng = np.random.default_rng(0)
+    frames = {
+        payload: port.from_bytes(
+            np.frombuffer(rng.bytes(_RANDOM_FRAMES * port.beats * port.beat_bytes), np.uint8)
+        )
+        for payload, port in design.ports.items()
+    }
+    shells = [shell_sources(design, core)[-1] for core in design.cores]
+    boxes = " ".join(f"--blackboxed-module {shell_top(design, core)}" for core in design.cores)
+    with tempfile.TemporaryDirectory(prefix="fpnet-selftest-") as name:
+        selftest = write_selftest(design, frames, Path(name))
+        sources = [*shells, *(Path(name, source) for source in selftest.sources)]
+        return map_to_cells(
+            Rtl(sources, selftest.top, design.board.family, has_primitives=True, read_options=boxes), log
+        )
+
+
 def synthesise(design: Design, logs: Path) -> dict[str, Synthesis]:
-    """For each core in its shell: its totals, those of each role, and its worst paths and nets."""
-
-    def measured(core: str) -> Synthesis:
-        roles = {
-            f"core.{name}": "streams"
-            if name in ("bfm_fork", "code_fork", "result")
-            else name.partition("_")[0]
-            for name in design.operators[core]
-        }
-        return measure(map_core(design, core, logs / f"{core}.log"), by_instance(roles, "shell"))
-
-    with ThreadPoolExecutor() as pool:
-        return dict(zip(CORES, pool.map(measured, CORES), strict=True))
+    """For each core in its shell, and for the self-test that holds both: sizes, worst paths and nets."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        cores = {core: pool.submit(map_core, design, core, logs / f"{core}.log") for core in design.cores}
+        selftest = pool.submit(_map_selftest, design, logs / "selftest.log") if design.board.pins else None
+        results = {}
+        for core, netlist in cores.items():
+            roles = {f"core.{name}": each.role for name, each in design.cores[core].operators.items()}
+            results[core] = measure(netlist.result(), by_instance(roles, "shell"))
+    if selftest:
+        whole = selftest.result()
+        for core, netlist in cores.items():
+            whole = whole.filled(shell_top(design, core), netlist.result())
+        results["selftest"] = measure(
+            whole, by_instance({f"selftest.{core}": core for core in cores}, "selftest")
+        )
+    return results
 
 
 def violations(results: Mapping[str, Synthesis], design: Design) -> list[str]:
-    target, found = board(design.target), []
+    target, found = design.board, []
     for name, result in results.items():
         subject = f"The {_TITLES[name]}"
         found += [

@@ -56,7 +56,7 @@ def test_a_users_file_is_read_as_typed_and_its_name_made_plain(tmp_path):
         ("zcu102:part0", "zcu102:[exit]", "`board_part` is 'xilinx.com:zcu102:[exit]'"),
         ('"E13"', '"$E13"', "`pins.uart_rx.site` is '$E13'"),
         ('"E13"', '"F13"', "Two pins are at the site F13"),
-        ('"E13"', '"E13", active_low = true', "only an LED or the reset"),
+        ('"E13"', '"E13", active_low = true', "only an LED"),
     ],
 )
 def test_a_fault_in_a_board_file_is_named(tmp_path, right, wrong, cause):

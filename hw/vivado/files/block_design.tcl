@@ -4,9 +4,25 @@
 #   dma <-> shell                               streams
 #   dma -> memory -> ps.HP0                     DDR
 #   ps.pl_clk0 -> mmcm -> every clock above
+#   mmcm.locked -> ps.EMIO GPIO 0               a read of unclocked fabric would hang the processor
 #
 # The processor's AXI ports run on the MMCM's clock too, so the fabric is one clock domain. Only the
 # processor's reset and the MMCM's lock enter it from outside, and `resets` synchronises both.
+
+proc find_board {} {
+    global settings
+    set name $settings(board_part)
+    set found [get_board_parts -quiet -latest_file_version $name:*]
+    if {![llength $found]} {
+        # Batch mode does not look among the boards that the user installed from the Vivado Store.
+        catch {set_param board.repoPaths [get_property LOCAL_ROOT_DIR [xhub::get_xstores xilinx_board_store]]}
+        set found [get_board_parts -quiet -latest_file_version $name:*]
+    }
+    if {![llength $found]} {
+        fail "Vivado has no board file $name. Install it from Tools > Vivado Store > Boards."
+    }
+    return [lindex [lsort -dictionary $found] end]
+}
 
 proc configure {cell properties} {
     set pairs {}
@@ -37,7 +53,7 @@ proc drive {source sinks} {
     }
 }
 
-proc create_system {top} {
+proc create_system {core} {
     global settings
     create_bd_design system
 
@@ -49,6 +65,8 @@ proc create_system {top} {
         PSU__USE__M_AXI_GP2 0 \
         PSU__USE__S_AXI_GP2 1 \
         PSU__USE__IRQ0 0 \
+        PSU__GPIO_EMIO__PERIPHERAL__ENABLE 1 \
+        PSU__GPIO_EMIO__PERIPHERAL__IO 1 \
         PSU__FPGA_PL0_ENABLE 1 \
         PSU__CRL_APB__PL0_REF_CTRL__FREQMHZ $settings(reference_mhz)]
 
@@ -57,7 +75,7 @@ proc create_system {top} {
     configure mmcm [list \
         PRIMITIVE MMCM \
         PRIM_SOURCE No_buffer \
-        CLKOUT1_REQUESTED_OUT_FREQ $settings(clock_mhz) \
+        CLKOUT1_REQUESTED_OUT_FREQ $settings(clock_mhz,$core) \
         USE_LOCKED true \
         USE_RESET true \
         RESET_TYPE ACTIVE_LOW \
@@ -83,7 +101,7 @@ proc create_system {top} {
     configure control {NUM_SI 1 NUM_MI 2}
     add_ip memory smartconnect
     configure memory {NUM_SI 2 NUM_MI 1}
-    add_shell $top
+    add_shell $settings(top,$core)
 
     foreach {master slave} {
         ps/M_AXI_HPM0_FPD control/S00_AXI
@@ -99,7 +117,7 @@ proc create_system {top} {
     }
     drive ps/pl_clk0 mmcm/clk_in1
     drive ps/pl_resetn0 {mmcm/resetn resets/ext_reset_in}
-    drive mmcm/locked resets/dcm_locked
+    drive mmcm/locked {resets/dcm_locked ps/emio_gpio_i}
     drive mmcm/clk_out1 {
         ps/maxihpm0_fpd_aclk ps/saxihp0_fpd_aclk resets/slowest_sync_clk control/aclk memory/aclk
         dma/s_axi_lite_aclk dma/m_axi_mm2s_aclk dma/m_axi_s2mm_aclk shell/aclk

@@ -1,80 +1,101 @@
-# Builds sta.bit and ap.bit, each with its .hwh, in this folder, and their .xsa files in xsa/:
+# Builds the bitstreams in this folder: selftest.bit first, then sta.bit and ap.bit for a Zynq's processor.
 #
-#   vivado -mode batch -source build.tcl [-tclargs sta|ap]
+#   vivado -mode batch -source build.tcl [-tclargs selftest sta ap no_simulation any_dsp_count]
 #
-# A design that misses timing, has an unsafe clock crossing or breaks a design rule leaves no bitstream.
+# Name designs to build only those. The other two words each waive one check. A design that fails a check
+# leaves no bitstream.
 
 cd [file dirname [file normalize [info script]]]
+set scripts {build.tcl common.tcl stamps.tcl project.tcl checks.tcl}
 source common.tcl
+source project.tcl
 source block_design.tcl
 source checks.tcl
 
-proc find_board {} {
+# Runs the power-up test on the synthesised netlist, with the clock's primitives and the golden vectors.
+proc simulate_netlist {project} {
     global settings
-    set name $settings(board_part)
-    set found [get_board_parts -quiet -latest_file_version $name:*]
-    if {![llength $found]} {
-        # Batch mode does not look among the boards that the user installed from the Vivado Store.
-        catch {set_param board.repoPaths [get_property LOCAL_ROOT_DIR [xhub::get_xstores xilinx_board_store]]}
-        set found [get_board_parts -quiet -latest_file_version $name:*]
-    }
-    if {![llength $found]} {
-        fail "Vivado has no board file $name. Install it from Tools > Vivado Store > Boards."
-    }
-    return [lindex [lsort -dictionary $found] end]
-}
-
-proc complete_run {core run args} {
-    launch_runs $run {*}$args
-    # Newer versions raise an error for a failed run, and older ones do not.
-    catch {wait_on_run $run}
-    if {[get_property PROGRESS [get_runs $run]] ne "100%"} {
-        fail "$core: [get_property STATUS [get_runs $run]]. See work/$core/$core.runs/$run/runme.log."
+    announce selftest "simulation of the netlist"
+    add_files -fileset sim_1 -norecurse $settings(bench)
+    set_property top [file rootname [file tail $settings(bench)]] [get_filesets sim_1]
+    set_property xsim.simulate.runtime all [get_filesets sim_1]
+    launch_simulation -mode post-synthesis -type functional
+    close_sim
+    set log $project.sim/sim_1/synth/func/xsim/simulate.log
+    if {![regexp -line {^PASS\s*$} [read_text $log]]} {
+        fail "selftest: the synthesised netlist does not pass its own test. See $log."
     }
 }
 
-proc build {core board_part} {
+proc implement {design project} {
+    close_design
+    announce $design implementation
+    complete_run $design $project impl_1 -to_step write_bitstream
+    announce $design checks
+    open_run impl_1
+    check_design $design
+}
+
+proc build_selftest {project} {
     global settings
+    add_files -fileset constrs_1 -norecurse selftest.xdc
+    synthesise selftest $project
+    if {![given no_simulation]} {
+        simulate_netlist $project
+    }
+    implement selftest $project
+    file copy $project.runs/impl_1/$settings(top,selftest).bit selftest.bit
+}
+
+proc build_system {core project} {
     announce $core "block design"
-    create_project -force $core work/$core -part $settings(part)
-    set_property board_part $board_part [current_project]
-    add_sources $settings(top,$core) $settings(shell_sources,$core) $settings(memories,$core)
-    create_system $settings(top,$core)
+    set_property board_part [find_board] [current_project]
+    create_system $core
 
-    # One global synthesis run, so that the memory files are in reach and the whole log is shown.
+    # One global synthesis run, so that the memory files are in reach and one log names them all.
     set system [get_files system.bd]
     set_property synth_checkpoint_mode None $system
     generate_target all $system
     make_wrapper -files $system -top -import
     set_property top system_wrapper [current_fileset]
     update_compile_order -fileset sources_1
-
-    announce $core synthesis
-    complete_run $core synth_1
-    announce $core implementation
-    complete_run $core impl_1 -to_step write_bitstream
-
-    announce $core checks
-    open_run impl_1
-    check_design $core
+    synthesise $core $project
+    implement $core $project
 
     # PYNQ cannot load a bitstream that has an .xsa of the same name beside it.
     file mkdir xsa
-    write_hw_platform -fixed -include_bit -force xsa/$core.xsa
-    file copy work/$core/$core.gen/sources_1/bd/system/hw_handoff/system.hwh $core.hwh
-    file copy work/$core/$core.runs/impl_1/system_wrapper.bit $core.bit
-    close_project
+    write_hw_platform -fixed -include_bit xsa/$core.xsa
+    file copy $project.gen/sources_1/bd/system/hw_handoff/system.hwh $core.hwh
+    file copy $project.runs/impl_1/system_wrapper.bit $core.bit
 }
 
-set cores [chosen_cores]
-foreach core $cores {
-    file delete $core.bit $core.hwh xsa/$core.xsa {*}[glob -nocomplain reports/${core}_*.rpt]
+proc build {design} {
+    global settings scripts
+    set inputs [concat build.json settings.tcl $scripts $settings(sources,$design) $settings(memories,$design)]
+    set outputs [list $design.bit reports/${design}_timing.rpt reports/${design}_utilization.rpt]
+    if {$design eq "selftest"} {
+        lappend inputs selftest.xdc
+    } else {
+        lappend inputs block_design.tcl
+        lappend outputs $design.hwh xsa/$design.xsa
+    }
+    # The folder may have changed while the design before this one was built.
+    set stamp "model [check_verified]\n[stamp_lines input $inputs]"
+    set_aside [concat built/$design.txt $outputs [report_files $design]]
+
+    set project [start_project $design]
+    if {$design eq "selftest"} {
+        build_selftest $project
+    } else {
+        build_system $design $project
+    }
+    close_project
+    write_text built/$design.txt $stamp[stamp_lines output $outputs]
 }
-set board_part [find_board]
-foreach core $cores {
-    build $core $board_part
+
+set designs [chosen $settings(designs) {no_simulation any_dsp_count}]
+check_vivado
+foreach design $designs {
+    build $design
 }
-set origin [open origin.txt]
-fconfigure $origin -encoding utf-8
-puts "Built [join $cores {.bit and }].bit from:\n[read $origin]"
-close $origin
+puts "Built [join $designs {.bit, }].bit from:\n[read_text origin.txt]"

@@ -1,14 +1,13 @@
 # Sign-off of the open, routed design. Vivado itself writes a bitstream whatever the timing.
 
-proc write_report {core name text} {
-    set file [open reports/${core}_$name.rpt w]
-    puts $file $text
-    close $file
-    return $text
+proc report_files {design} {
+    foreach name {timing utilization hierarchy drc cdc} {
+        lappend paths reports/${design}_$name.rpt
+    }
+    return $paths
 }
 
-proc timing_faults {summary} {
-    global settings
+proc timing_faults {summary mhz} {
     set faults {}
     foreach {check delay} {setup max hold min} {
         set path [get_timing_paths -delay_type $delay -max_paths 1]
@@ -17,6 +16,10 @@ proc timing_faults {summary} {
         } elseif {[get_property SLACK $path] < 0} {
             set ends "from [get_property STARTPOINT_PIN $path] to [get_property ENDPOINT_PIN $path]"
             lappend faults "$check slack is [get_property SLACK $path] ns, $ends"
+            if {$check eq "setup"} {
+                set passing [expr {int(1000.0 / (1000.0 / $mhz - [get_property SLACK $path]))}]
+                lappend faults "as it is routed now, it would pass with CLOCK=$passing"
+            }
         }
     }
     # Pulse-width checks belong to no path.
@@ -30,11 +33,11 @@ proc timing_faults {summary} {
         }
     }
     foreach clock [get_clocks] {
-        if {abs([get_property PERIOD $clock] * $settings(clock_mhz) / 1000.0 - 1) < 0.002} {
+        if {abs([get_property PERIOD $clock] * $mhz / 1000.0 - 1) < 0.002} {
             return $faults
         }
     }
-    return [lappend faults "no clock runs at $settings(clock_mhz) MHz"]
+    return [lappend faults "no clock runs at $mhz MHz"]
 }
 
 # The rows of `report_cdc -details` start with a number, the rule and its severity.
@@ -54,18 +57,20 @@ proc rule_faults {} {
     return $faults
 }
 
-proc check_design {core} {
-    report_utilization -file reports/${core}_utilization.rpt
-    report_utilization -hierarchical -file reports/${core}_hierarchy.rpt
-    report_drc -file reports/${core}_drc.rpt
-    set faults [concat \
-        [rule_faults] \
-        [timing_faults [write_report $core timing [report_timing_summary -max_paths 10 -return_string]]] \
-        [crossing_faults [write_report $core cdc [report_cdc -details -return_string]]]]
+proc check_design {design} {
+    global settings
+    file mkdir reports
+    report_utilization -file reports/${design}_utilization.rpt
+    report_utilization -hierarchical -file reports/${design}_hierarchy.rpt
+    report_drc -file reports/${design}_drc.rpt
+    set timing [write_text reports/${design}_timing.rpt [report_timing_summary -max_paths 10 -return_string]]
+    set crossings [write_text reports/${design}_cdc.rpt [report_cdc -details -return_string]]
+
+    set faults [concat [rule_faults] [timing_faults $timing $settings(clock_mhz,$design)] [crossing_faults $crossings]]
     foreach fault $faults {
-        puts "ERROR: \[fpnet\] $core: $fault"
+        puts "ERROR: \[fpnet\] $design: $fault"
     }
     if {[llength $faults]} {
-        fail "$core failed its checks, so there is no $core.bit. See reports/${core}_*.rpt."
+        fail "$design failed its checks, so there is no $design.bit. See reports/${design}_*.rpt."
     }
 }

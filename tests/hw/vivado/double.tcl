@@ -1,7 +1,7 @@
-# A test double for Vivado, run as: tclsh vivado_double.tcl FAULT -mode batch -source SCRIPT [-tclargs ...]
+# A test double for Vivado, run as: tclsh double.tcl FAULT -mode batch -source SCRIPT [-tclargs ...]
 #
 # It records each call in calls.log, and refuses any command, option, file, IP, parameter or pin that it
-# does not know. It reads the shell's pins from its Verilog. FAULT names what should go wrong, or is "none".
+# does not know. It reads the tops' pins from their Verilog. FAULT names what should go wrong, or is "none".
 
 set here [file dirname [file normalize [info script]]]
 lassign $argv fault - - - script
@@ -12,8 +12,9 @@ set log [open calls.log w]
 set catalogue {
     zynq_ultra_ps_e {
         {PSU__USE__M_AXI_GP0 PSU__USE__M_AXI_GP1 PSU__USE__M_AXI_GP2 PSU__USE__S_AXI_GP2 PSU__USE__IRQ0
-         PSU__FPGA_PL0_ENABLE PSU__CRL_APB__PL0_REF_CTRL__FREQMHZ}
-        {M_AXI_HPM0_FPD S_AXI_HP0_FPD maxihpm0_fpd_aclk saxihp0_fpd_aclk} {pl_clk0 pl_resetn0}
+         PSU__FPGA_PL0_ENABLE PSU__CRL_APB__PL0_REF_CTRL__FREQMHZ
+         PSU__GPIO_EMIO__PERIPHERAL__ENABLE PSU__GPIO_EMIO__PERIPHERAL__IO}
+        {emio_gpio_i M_AXI_HPM0_FPD S_AXI_HP0_FPD maxihpm0_fpd_aclk saxihp0_fpd_aclk} {pl_clk0 pl_resetn0}
     }
     clk_wiz {
         {PRIMITIVE PRIM_SOURCE CLKOUT1_REQUESTED_OUT_FREQ USE_LOCKED USE_RESET RESET_TYPE RESET_PORT}
@@ -47,7 +48,7 @@ proc spill {path text} {
 # array `o`, and the other words in `words`.
 proc command {name options {body {}}} {
     proc $name args [string map [list @name [list $name] @options [list $options] @body $body] {
-        global fault here catalogue files pins kinds project open_run
+        global fault here catalogue files pins kinds project open_run top message_limit
         puts $::log [join [list @name {*}$args] " "]
         flush $::log
         set options @options
@@ -69,7 +70,7 @@ proc command {name options {body {}}} {
 
 proc module_text {name} {
     foreach path $::files {
-        if {[regexp "module $name\\M.*?\\);" [slurp $path] text]} {return $text}
+        if {[regexp "module $name\\M.*?;" [slurp $path] text]} {return $text}
     }
     error "double: no file holds module $name"
 }
@@ -95,14 +96,24 @@ command get_board_parts {-quiet -latest_file_version} {
 }
 namespace eval xhub {proc get_xstores {name} {return $name}}
 command set_param {} {set ::store [dict get $words board.repoPaths]}
-command create_project {-force -part=} {
+command create_project {-part=} {
     lassign $words project folder
+    need {![file exists $folder]} "$folder exists"
+    file mkdir $folder
+    set message_limit 100
     set project $folder/$project
     lassign {} files pins kinds open_run
 }
-command add_files {-norecurse} {
+command add_files {-norecurse -fileset=} {
     need {[file isfile $words]} "no file $words"
     lappend files $words
+    if {[file extension $words] ne ".xdc"} return
+    set placed [regexp -all -inline -line {PACKAGE_PIN .*get_ports (\w+)} [slurp $words]]
+    set ports [regexp -all -inline -line {^ *(?:in|out)put +wire (\w+)} [module_text $top]]
+    need {[lsort [dict values $placed]] eq [lsort [dict values $ports]]} "$words does not place the ports of $top"
+}
+command set_msg_config {-id= -new_severity= -limit=} {
+    if {$o(-id) eq "Synth 8-3876"} {set message_limit $o(-limit)}
 }
 command get_files {} {
     need {[lsearch $files */$words] >= 0 || $words eq "system.bd"} "$words is not in the project"
@@ -124,10 +135,19 @@ command create_bd_cell {-type= -vlnv= -reference=} {
     }
 }
 command get_bd_cells {} {dict get $kinds $words; return $words}
-command set_property {-dict=} {
+command set_property {-dict= -name= -value= -objects=} {
+    if {[info exists o(-name)]} {set words [list $o(-name) $o(-value) $o(-objects)]}
     if {![info exists o(-dict)]} {
-        set known {board_part file_type synth_checkpoint_mode top CONFIG.ASSOCIATED_BUSIF}
-        need {[lindex $words 0] in $known} "no property $words"
+        set known {
+            board_part file_type synth_checkpoint_mode top CONFIG.ASSOCIATED_BUSIF strategy PROGRAM.FILE
+            STEPS.PHYS_OPT_DESIGN.IS_ENABLED STEPS.POST_ROUTE_PHYS_OPT_DESIGN.IS_ENABLED xsim.simulate.runtime
+            STEPS.PHYS_OPT_DESIGN.ARGS.DIRECTIVE STEPS.POST_ROUTE_PHYS_OPT_DESIGN.ARGS.DIRECTIVE
+            {STEPS.SYNTH_DESIGN.ARGS.MORE OPTIONS}
+        }
+        lassign $words name value object
+        need {$name in $known} "no property $words"
+        if {$name eq "top" && $value ne "system_wrapper"} {module_text $value}
+        if {$name eq "top" && $object ne "sim_1"} {set top $value}
         return
     }
     dict for {name value} $o(-dict) {
@@ -153,7 +173,25 @@ command validate_bd_design {} {
 command generate_target {} {spill $project.gen/sources_1/bd/system/hw_handoff/system.hwh "test double"}
 command launch_runs {-to_step=} {
     puts "Command: [expr {$words eq "synth_1" ? "synth_design -top system_wrapper" : "route_design"}]"
-    if {[info exists o(-to_step)]} {spill $project.runs/$words/system_wrapper.bit "test double"}
+    if {[info exists o(-to_step)]} {spill $project.runs/$words/$top.bit "test double"}
+    set tables [lrange [lsearch -all -inline $files *.mem] [expr {$fault eq "table"}] $message_limit-1]
+    spill $project.runs/$words/runme.log [join [lmap path $tables {
+        string cat {INFO: [Synth 8-3876] $readmem data file '} [file tail $path] {' is read successfully [a.sv:9]}
+    }] \n]
+}
+command get_cells {-quiet -hierarchical -filter=} {
+    need {$open_run eq "synth_1"} "no synthesised design is open"
+    lrepeat [expr {$::settings(dsp,[file tail $project]) + ($fault eq "dsp")}] cell
+}
+command launch_simulation {-mode= -type=} {
+    need {$open_run eq "synth_1"} "no synthesised design is open"
+    set verdict [expr {$fault eq "netlist" ? "FAIL: the fail LED is lit" : "PASS"}]
+    spill $project.sim/sim_1/synth/func/xsim/simulate.log "Time resolution is 1 ps\n$verdict"
+}
+command get_hw_targets {-quiet} {if {$fault ne "cable"} {return localhost:3121/xilinx_tcf/Digilent/1}}
+command get_hw_devices {} {
+    if {[llength $words]} {return $words}
+    list [expr {$fault eq "device" ? "xczu7_0" : "xczu9_0"}] arm_dap_1
 }
 command wait_on_run {} {
     if {$fault eq $words} {
@@ -162,6 +200,7 @@ command wait_on_run {} {
     }
 }
 command open_run {} {set open_run $words}
+command close_design {} {set open_run {}}
 command get_timing_paths {-delay_type= -max_paths=} {
     need {$open_run eq "impl_1"} "no routed design is open"
     if {$fault ne "untimed"} {return $o(-delay_type)}
@@ -177,12 +216,12 @@ command get_property {} {
         STARTPOINT_PIN {core/sum_reg[3]/C} ENDPOINT_PIN {core/code_reg[7]/D}] $name
 }
 command report_timing_summary {-max_paths= -return_string -file=} {
-    set text [slurp $here/vivado_timing.rpt]
+    set text [slurp $here/timing.rpt]
     if {$fault eq "pulse"} {regsub {All user specified[^.]*} $text "Timing constraints are not met" text}
     regsub "checking $fault \\(0" $text "checking $fault (12" text
     if {[info exists o(-file)]} {spill $o(-file) $text} else {return $text}
 }
-command report_utilization {-hierarchical -file=} {spill $o(-file) [slurp $here/vivado_utilization.rpt]}
+command report_utilization {-hierarchical -file=} {spill $o(-file) [slurp $here/utilization.rpt]}
 command report_cdc {-details -return_string} {
     set text "  1  CDC-3  Info      1-bit synchronized with ASYNC_REG property  2  False Path  a_reg/C  b_reg/D\n"
     if {$fault eq "cdc"} {
@@ -190,20 +229,25 @@ command report_cdc {-details -return_string} {
     }
     return $text
 }
-command synth_design {-mode= -top= -part=} {module_text $o(-top)}
-command write_hw_platform {-fixed -include_bit -force} {
+command write_hw_platform {-fixed -include_bit} {
     need {[file isdirectory [file dirname $words]]} "no folder for $words"
     spill $words "test double"
 }
-command write_checkpoint {-force} {spill $words "test double"}
+command write_checkpoint {} {spill $words "test double"}
 foreach {name options} {
-    set_msg_config {-id= -new_severity=}    current_project {}       current_fileset {}
+    get_filesets {}                         current_project {}       current_fileset {}
     update_compile_order {-fileset=}        create_bd_design {}      apply_bd_automation {-rule= -config=}
     get_bd_addr_segs {-of_objects=}         get_bd_addr_spaces {}    save_bd_design {}
     make_wrapper {-files= -top -import}     get_runs {}              report_drc {-file=}
     assign_bd_address {-offset= -range= -target_address_space=}      close_project {}
+    open_hw_manager {}                      connect_hw_server {}     open_hw_target {}
+    current_hw_device {}                    program_hw_devices {}    close_hw_manager {}
+    close_sim {}
 } {
     command $name $options {return $words}
 }
 
-source $script
+if {[catch {source $script} message]} {
+    puts stderr $message
+    exit 1
+}

@@ -1,24 +1,21 @@
-"""The build folder's Tcl and its runner, against the double in vivado_double.tcl."""
+"""The build folder's Tcl and its runner, against the double in double.tcl."""
 
 import re
 import shlex
 import shutil
-import subprocess
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from fpnet.base.errors import FpnetError
-from fpnet.hw import tools
-from fpnet.hw.design import CLOCK_MHZ
+from fpnet.hw.boards import board
+from fpnet.hw.build import products, run
 from fpnet.hw.shell import shell_sources
-from fpnet.hw.vivado import folder as vivado_folder
-from fpnet.hw.vivado import runner as vivado
 from fpnet.hw.vivado.reports import read_timing, read_utilisation
-from tests.hw.shell_support import ORIGIN, build_folder, random_frames, stand_in
+from tests.hw.build.support import write_folder
+from tests.hw.shell_support import stand_in
+from tests.hw.vivado.support import calls, double, run_script
 
-HERE = Path(__file__).parent
 FIGURES = {
     "timing": {
         "clock_mhz": 219.978,
@@ -30,43 +27,36 @@ FIGURES = {
 }
 
 
-def double(fault="none"):
-    tclsh = shutil.which("tclsh", path=tools.find("yosys").parent) or "tclsh"
-    return [tclsh, str(HERE / "vivado_double.tcl"), fault]
-
-
-def run_script(folder, script, *arguments):
-    command = [*double(), "-mode", "batch", "-source", script, "-tclargs", *arguments]
-    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace")
-
-
-def calls(folder):
-    return (folder / "calls.log").read_text()
-
-
 @pytest.fixture
 def folder(tmp_path):
     """Moved after it was written, with its source gone, to a path that Tcl or a shell would mangle."""
-    written, design, _ = build_folder(tmp_path)
+    design = stand_in(tmp_path / "rtl")
+    written = write_folder(design, tmp_path / "build")
     shutil.rmtree(design.folder)
     return written.rename(tmp_path / "my run $HOME [exit] {;")
 
 
-def test_build_gives_both_designs_and_their_figures(folder, capsys):
-    assert vivado.build(folder, shlex.join(double())) == {"sta": FIGURES, "ap": FIGURES}
+def test_build_gives_every_design_and_its_figures(folder, capsys):
+    built = run.build(folder, shlex.join(double()))
+    assert built.report() == {"vivado": {"selftest": FIGURES, "sta": FIGURES, "ap": FIGURES}}
     assert {path.name for path in folder.glob("ap.*")} == {"ap.bit", "ap.hwh"}  # PYNQ trips on an ap.xsa
     assert {path.name for path in folder.glob("xsa/*")} == {"sta.xsa", "ap.xsa"}
     shown = capsys.readouterr().err
-    assert re.search(r'(?s)sta: synthesis.*synth_design.*ap: implementation.*preset: "compact"', shown)
+    assert re.search(r"(?s)selftest: simulation.*sta: synthesis.*synth_design.*ap: implementation", shown)
     assert "set_property CONFIG.ASSOCIATED_BUSIF" not in calls(folder)
-    for text in ("zcu102:part0:3.4", "c_sg_length_width 26", "OUT_FREQ 220", "-offset 0xA0010000"):
+    for text in (
+        "zcu102:part0:3.4",
+        "c_sg_length_width 26",
+        "OUT_FREQ 220",
+        "-offset 0xA0010000",
+        "POST_ROUTE_PHYS_OPT_DESIGN.IS_ENABLED true",
+    ):
         assert text in calls(folder)
 
 
 def test_vivado_gets_the_simulated_files_for_the_target(tmp_path):
-    design = replace(stand_in(tmp_path / "rtl", lanes=128), target="zcu104")
-    folder = tmp_path / "build"
-    vivado_folder.write_project(design, random_frames(design, 1), ORIGIN, folder)
+    design = replace(stand_in(tmp_path / "rtl", lanes=128), board=board("zcu104"))
+    folder = write_folder(design, tmp_path / "build")
     assert run_script(folder, "build.tcl", "ap").returncode == 0
     added = re.findall(r"add_files -norecurse (.*)", calls(folder))
     wanted = [*shell_sources(design, "ap"), design.folder / "fpnet_masks.mem"]
@@ -77,12 +67,12 @@ def test_vivado_gets_the_simulated_files_for_the_target(tmp_path):
 
 
 def test_a_board_file_from_the_vivado_store_is_found(folder):
-    vivado.build(folder, shlex.join(double("store")))
+    run.build(folder, shlex.join(double("store")))
     assert "set_property board_part xilinx.com:zcu102:part0:3.4" in calls(folder)
 
 
 def test_a_dropped_clock_association_is_restored(folder):
-    vivado.build(folder, shlex.join(double("busif")))
+    run.build(folder, shlex.join(double("busif")))
     assert "set_property CONFIG.ASSOCIATED_BUSIF s_axi:s_axis:m_axis shell/aclk" in calls(folder)
 
 
@@ -95,8 +85,12 @@ def test_build_says_where_the_model_came_from(folder):
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        ("max", "sta: setup slack is -0.125 ns, from core/sum_reg[3]/C to core/code_reg[7]/D"),
-        ("min", "sta: hold slack is -0.125 ns"),
+        ("max", "selftest: setup slack is -0.125 ns, from core/sum_reg[3]/C to core/code_reg[7]/D"),
+        ("max", "would pass with CLOCK=214"),
+        ("table", "did not read the table rtl/fpnet_masks.mem"),
+        ("dsp", "synthesis made 1 DSPs, but the compiler planned 0"),
+        ("netlist", "the synthesised netlist does not pass"),
+        ("min", "selftest: hold slack is -0.125 ns"),
         ("pulse", "timing constraints are not met"),
         ("untimed", "no path has a setup constraint"),
         ("no_clock", "12 pins are not timed: see no_clock"),
@@ -105,17 +99,51 @@ def test_build_says_where_the_model_came_from(folder):
         ("cdc", "unsafe clock crossing: CDC-1 Critical 1-bit unknown CDC circuitry 0 None x_reg[0]/C"),
         ("drc", "DRC error LUTLP-1#1"),
         ("synth_1", "A valid license was not found"),
-        ("impl_1", "work/sta/sta.runs/impl_1/runme.log"),
-        ("board", "no board file xilinx.com:zcu102:part0"),
+        ("impl_1", "work/selftest/1/selftest.runs/impl_1/runme.log"),
         ("part", "no part xczu9eg-ffvb1156-2-e"),
         ("old", "2022.2 or later, not 2021.2"),
     ],
 )
 def test_a_fault_is_named_and_leaves_no_bitstream(folder, fault, cause):
-    (folder / "ap.bit").write_text("from an earlier build")
     with pytest.raises(FpnetError, match=re.escape(cause)):
-        vivado.build(folder, shlex.join(double(fault)))
+        run.build(folder, shlex.join(double(fault)))
     assert not list(folder.glob("*.bit"))
+
+
+def test_the_self_test_needs_no_board_file_and_is_not_built_twice(folder):
+    with pytest.raises(FpnetError, match=r"no board file xilinx\.com:zcu102:part0"):
+        run.build(folder, shlex.join(double("board")))
+    assert list(products.read(folder).designs) == ["selftest"]
+    assert run.build(folder, shlex.join(double())).complete
+    assert "selftest" not in calls(folder)
+
+
+@pytest.mark.parametrize(("fault", "waiver"), [("dsp", "any_dsp_count"), ("netlist", "no_simulation")])
+def test_a_check_can_be_waived_by_name(folder, fault, waiver):
+    assert run_script(folder, "build.tcl", "selftest", waiver, fault=fault).returncode == 0
+
+
+def test_more_than_a_hundred_tables_are_all_seen_to_be_read(tmp_path):
+    design = stand_in(tmp_path / "rtl")
+    for name in (names := [f"fpnet_{number}.mem" for number in range(120)]):
+        (design.folder / name).write_text("0\n1\n")
+    design = replace(design, cores=design.cores | {"sta": replace(design.cores["sta"], memories=names)})
+    assert run_script(write_folder(design, tmp_path / "build"), "build.tcl", "sta").returncode == 0
+
+
+def test_the_self_test_is_programmed_into_the_right_device_alone(folder):
+    with pytest.raises(FpnetError, match=r"no selftest\.bit to program: not built"):
+        run.program(folder, shlex.join(double()))
+    assert "no selftest.bit from build.tcl" in run_script(folder, "program.tcl").stderr
+    run_script(folder, "build.tcl", "selftest")
+    for fault, cause in (
+        ("cable", "Found 0 JTAG cables"),
+        ("device", "has xczu7_0, arm_dap_1, and not one xczu9"),
+    ):
+        with pytest.raises(FpnetError, match=cause):
+            run.program(folder, shlex.join(double(fault)))
+    run.program(folder, shlex.join(double()))
+    assert "PROGRAM.FILE selftest.bit xczu9_0\nprogram_hw_devices xczu9_0" in calls(folder)
 
 
 @pytest.mark.parametrize(
@@ -123,6 +151,7 @@ def test_a_fault_is_named_and_leaves_no_bitstream(folder, fault, cause):
     [
         ("dma/axi_resetn", "dma/aresetn", "no pin dma/aresetn"),
         ("s2mm_aclk shell/aclk", "s2mm_aclk", "unconnected: shell/aclk"),
+        (" ps/emio_gpio_i", "", "unconnected: ps/emio_gpio_i"),
         ("c_addr_width", "c_address_width", "no parameter c_address_width"),
     ],
 )
@@ -130,7 +159,7 @@ def test_the_double_notices_a_wrong_script(folder, right, wrong, complaint):
     script = folder / "block_design.tcl"
     script.write_text(script.read_text().replace(right, wrong))
     with pytest.raises(FpnetError, match=complaint):
-        vivado.build(folder, shlex.join(double()))
+        run.build(folder, shlex.join(double()))
 
 
 def test_cores_synthesise_alone_at_the_design_clock(folder):
@@ -138,8 +167,8 @@ def test_cores_synthesise_alone_at_the_design_clock(folder):
     assert {path.name for path in folder.glob("*.dcp")} == {"fpnet_sta.dcp", "fpnet_ap.dcp"}
     assert "fpnet_shell" not in calls(folder)
     assert "set_property top fpnet_ap" in calls(folder)
-    assert f"-period {1000 / CLOCK_MHZ:.3f} " in (folder / "core.xdc").read_text()
-    assert "Unknown core 'both'" in run_script(folder, "synth_core.tcl", "both").stderr
+    assert "-period 4.545 " in (folder / "core.xdc").read_text()
+    assert "Unknown argument 'both'" in run_script(folder, "synth_core.tcl", "both").stderr
 
 
 def test_without_vivado_it_says_what_to_run_where(folder, monkeypatch):
@@ -147,7 +176,7 @@ def test_without_vivado_it_says_what_to_run_where(folder, monkeypatch):
     with pytest.raises(
         FpnetError, match=re.escape(str(folder)) + "(?s:.*)vivado -mode batch -source build.tcl"
     ):
-        vivado.build(folder, None)
+        run.build(folder, None)
 
 
 def test_a_launcher_that_hides_a_failure_is_caught(folder, monkeypatch):
@@ -155,48 +184,17 @@ def test_a_launcher_that_hides_a_failure_is_caught(folder, monkeypatch):
     launcher.write_text('#!/bin/sh\necho "queue $1 is full"\n')
     launcher.chmod(0o755)
     monkeypatch.chdir(folder.parent)
-    with pytest.raises(FpnetError, match=r"(?s)no sta\.bit.*queue \$HOME; is full"):
-        vivado.build(folder, "'./my launcher' $HOME;")
+    with pytest.raises(FpnetError, match=r"(?s)no selftest\.bit.*queue \$HOME; is full"):
+        run.build(folder, "'./my launcher' $HOME;")
 
 
 def test_an_unbalanced_command_is_refused(folder):
     with pytest.raises(FpnetError, match="No closing quotation"):
-        vivado.build(folder, "srun 'vivado")
+        run.build(folder, "srun 'vivado")
 
 
-@pytest.mark.parametrize("read", [read_timing, read_utilisation])
+@pytest.mark.parametrize("read", [lambda path: read_timing(path, 220), read_utilisation])
 @pytest.mark.parametrize("name", ["absent.rpt", "origin.txt"])
 def test_an_unreadable_report_is_named(folder, read, name):
     with pytest.raises(FpnetError, match=name):
         read(folder / name)
-
-
-def test_a_missing_source_is_named(tmp_path):
-    design = stand_in(tmp_path / "rtl")
-    (design.folder / "fpnet_masks.mem").unlink()
-    with pytest.raises(FpnetError, match=r"fpnet_masks\.mem is missing"):
-        vivado_folder.write_project(design, random_frames(design, 1), ORIGIN, tmp_path / "build")
-
-
-def test_folder_carries_finns_notice_and_no_path(tmp_path):
-    folder, _, _ = build_folder(tmp_path)
-    assert "Redistribution and use in source and binary forms" in (folder / "LICENSE-FINN.txt").read_text()
-    assert not [path for path in folder.rglob("*.*") if str(tmp_path) in path.read_text()]
-
-
-def test_plain_bench_passes_the_golden_vectors_and_fails_a_wrong_bit(tmp_path):
-    folder, _, _ = build_folder(tmp_path)
-    options = ["--binary", "-Wno-fatal", "--top-module", "fpnet_golden_tb", "-f", "bench.f"]
-    quick = ["-MAKEFLAGS", "CXX=c++ LINK=c++ AR=ar OPT_FAST=-O0 OPT_GLOBAL=-O0"]
-    subprocess.run([tools.find("verilator"), *options, *quick], cwd=folder / "rtl", check=True)
-
-    def simulate():
-        return subprocess.run("obj_dir/Vfpnet_golden_tb", cwd=folder / "rtl", capture_output=True, text=True)
-
-    assert simulate().stdout.startswith("PASS\n")
-    path = folder / "golden/result.hex"
-    *others, last = path.read_text().split()
-    path.write_text("\n".join([*others, f"{int(last, 16) ^ 1:016x}\n"]))
-    failed = simulate()
-    assert failed.returncode != 0
-    assert "FAIL: line 12 of ../golden/result.hex" in failed.stdout

@@ -1,0 +1,1 @@
+"""Bitstreams for Lattice's ECP5, from Yosys and nextpnr."""
