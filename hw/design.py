@@ -30,6 +30,7 @@ class Instance:
     role: str  # the network that it serves, or "streams" if it only carries values between networks
     inputs: list[str]
     outputs: list[str]
+    kind: str = ""  # its class, such as Matrix
 
 
 @dataclass(frozen=True)

@@ -129,7 +129,10 @@ def _core(
         lowered.cycles,
         lowered.interval,
         asdict(lowered.resources),
-        {operator.name: Instance(_role(operator), ins, outs) for operator, ins, outs in wiring},
+        {
+            operator.name: Instance(_role(operator), ins, outs, type(operator).__name__)
+            for operator, ins, outs in wiring
+        },
         _taps(lowered),
     )
     if not lowered.table_image:

@@ -9,7 +9,7 @@ from fpnet.hw.design import CORES, RESULT, Core, Design
 from fpnet.hw.driver.ports import core_ports
 from fpnet.hw.shell import write_shell
 from fpnet.hw.sim.compare import Shim
-from fpnet.hw.vivado.folder import write_project
+from fpnet.hw.ship import write_shipped
 
 DIGEST = "0123456789abcdef"
 ORIGIN = {
@@ -32,9 +32,10 @@ def stand_in(folder, tones=28, lanes=6, code_bytes=13):
     (folder / "fpnet_masks.mem").write_text("".join(f"{mask:02x}\n" for mask in masks(tones)))
     ports, cycles = core_ports(tones, lanes, code_bytes), {"sta": tones + 1, "ap": tones + 64}
     memories = {"sta": [], "ap": ["fpnet_masks.mem"]}
+    area = dict.fromkeys(("lut", "ff", "dsp", "bram36"), 0)
     cores = {
         name: Core(
-            name, f"fpnet_{name}", ports[name], ["fpnet_cores.sv"], memories[name], cycles[name], tones
+            name, f"fpnet_{name}", ports[name], ["fpnet_cores.sv"], memories[name], cycles[name], tones, area
         )
         for name in CORES
     }
@@ -65,5 +66,5 @@ def random_frames(design, count):
 def build_folder(root, name="build"):
     design = stand_in(root / "rtl")
     golden = random_frames(design, 12)
-    write_project(design, golden, ORIGIN, root / name)
+    write_shipped(design, golden, ORIGIN, root / name)
     return root / name, design, golden

@@ -9,8 +9,8 @@ from unittest.mock import MagicMock
 import numpy as np
 import pytest
 
-from fpnet.hw import design as designs
 from fpnet.hw import driver
+from fpnet.hw.driver import Register, overlay, script
 from tests.hw.shell_support import build_folder
 
 
@@ -25,41 +25,37 @@ def built(tmp_path):
 @pytest.fixture
 def pynq(monkeypatch):
     module = MagicMock()
+    module.GPIO.return_value.read.return_value = 1
     monkeypatch.setitem(sys.modules, "pynq", module)
+    monkeypatch.setattr(overlay.time, "sleep", lambda seconds: None)
     return module
 
 
 @pytest.fixture
 def accelerator(monkeypatch, built):
     """One that answers with the golden vectors."""
-    golden = built.golden
 
-    def make(model, core, hardware):
-        fake = MagicMock(model=model, core=core)
-        fake.exchange.return_value = np.array([[0, driver.TRUNCATED]])
-        fake.encode.return_value = golden.code
-        fake.decode.return_value = golden.bfm_out, golden.result
+    def make(model, core, link):
+        fake = MagicMock(model=model, core=core, loadable=False)
+        fake.exchange.return_value = np.array([[0, driver.Record.TRUNCATED]])
+        fake.run.return_value = {port.payload: built.golden[port.payload] for port in model.ports(core)[1:]}
         fake.latency.return_value = 44
         return fake
 
-    monkeypatch.setattr(driver, "Accelerator", make)
-
-
-def test_driver_agrees_with_the_design_on_constants():
-    assert (driver.RESULT, driver.CLOCK_HZ) == (designs.RESULT, designs.CLOCK_MHZ * 1e6)
+    monkeypatch.setattr(overlay, "Accelerator", make)
 
 
 def test_golden_vectors_survive_the_folder(built):
     golden = driver.read_golden(built.folder)
-    for name, wanted in vars(built.golden).items():
+    for name, wanted in built.golden.items():
         np.testing.assert_array_equal(golden[name], wanted, strict=True)
 
 
 def test_the_clock_is_set_before_the_download_and_buffers_are_freed(built, pynq, accelerator):
-    overlay, seen = pynq.Overlay.return_value, []
-    overlay.download.side_effect = lambda: seen.append((pynq.Clocks.fclk0_mhz, overlay.clock_dict))
-    code, _, _ = driver.run_frames(built.folder, built.golden.bfm_in)
-    assert code is built.golden.code
+    loaded, seen = pynq.Overlay.return_value, []
+    loaded.download.side_effect = lambda: seen.append((pynq.Clocks.fclk0_mhz, loaded.clock_dict))
+    frames = driver.run_frames(built.folder, built.golden["bfm_in"])
+    assert frames["code"] is built.golden["code"]
     assert seen == [(100, {}), (100, {})]
     assert [call.args[0] for call in pynq.Overlay.call_args_list] == [
         str(built.folder / name) for name in ("sta.bit", "ap.bit")
@@ -70,26 +66,51 @@ def test_the_clock_is_set_before_the_download_and_buffers_are_freed(built, pynq,
 def test_a_reference_clock_that_misses_its_frequency_is_refused(built, pynq):
     type(pynq.Clocks).fclk0_mhz = property(lambda self: 96.97, lambda self, mhz: None)
     with pytest.raises(driver.DriverError, match=r"96\.97 MHz instead of 100"):
-        driver.run_frames(built.folder, built.golden.bfm_in)
+        driver.run_frames(built.folder, built.golden["bfm_in"])
     pynq.Overlay.return_value.download.assert_not_called()
 
 
 def test_self_test_prints_latency_and_pass(built, pynq, accelerator, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["driver.py", str(built.folder)])
-    driver.main()
+    script.main()
     assert capsys.readouterr().out.endswith("ap: 12 frames bit-exact; latency 44 cycles, 0.200 us\nPASS\n")
+
+
+def test_the_fabric_is_not_touched_until_the_mmcm_has_locked(built, pynq, accelerator):
+    lock, accesses = pynq.GPIO.return_value, []
+    lock.read.side_effect = lambda: accesses.append(pynq.MMIO.call_count) or len(accesses) > 3
+    with driver.load(built.folder, "sta"):
+        assert accesses == [0] * 4
+    pynq.MMIO.reset_mock()
+    lock.read.side_effect = lambda: 0
+    with pytest.raises(driver.DriverError, match="MMCM did not lock"):
+        driver.run_frames(built.folder, built.golden["bfm_in"])
+    pynq.MMIO.assert_not_called()
+
+
+def test_files_go_in_and_out_and_none_is_overwritten(built, pynq, accelerator, monkeypatch, tmp_path):
+    def run(source, target):
+        files = ["--input", str(tmp_path / source), "--output", str(tmp_path / target)]
+        monkeypatch.setattr(sys, "argv", ["driver.py", str(built.folder), *files])
+        script.main()
+
+    np.save(tmp_path / "in.npy", built.golden["bfm_in"])
+    run("in.npy", "out.npz")
+    with np.load(tmp_path / "out.npz") as found:
+        assert list(found) == ["code", "bfm_out", "zone", "score", "anomalous"]
+        np.testing.assert_array_equal(found["zone"], built.golden["result"]["zone"])
+    with pytest.raises(SystemExit, match=r"in\.npy exists already"):
+        run("in.npy", "in.npy")
+    with pytest.raises(SystemExit, match=r"Cannot read .*out\.npz .* with 'bfm_in'"):
+        run("out.npz", "again.npz")
 
 
 def test_a_dead_dma_times_out(built):
     model = driver.read_model(built.folder)
-    registers = {
-        driver.ID: driver.IDS["sta"],
-        driver.DIGEST_HIGH: 0x0123_4567,
-        driver.DIGEST_LOW: 0x89AB_CDEF,
-    }
-    shell, dma = MagicMock(read=registers.get), MagicMock(read=lambda offset: 0xFFFF_FFFF)
+    shell = MagicMock(read={Register.ID: driver.IDS["sta"]}.get)
+    dma = MagicMock(read=lambda offset: 0xFFFF_FFFF)
     with pytest.raises(driver.DriverError, match=r"reset did not finish within 0\.01 s"):
-        driver.Accelerator(model, "sta", driver.Hardware(shell, dma, None, None, grace=0.01))
+        driver.Accelerator(model, "sta", driver.DmaLink(shell, dma, None, None, 220, grace=0.01))
 
 
 @pytest.mark.parametrize(
@@ -110,20 +131,20 @@ def test_a_damaged_folder_is_named(built, name, text, cause):
 def test_an_unbuilt_folder_is_named(built):
     (built.folder / "sta.hwh").unlink()
     with pytest.raises(driver.DriverError, match=r"sta\.hwh is missing"):
-        driver.run_frames(built.folder, built.golden.bfm_in)
+        driver.run_frames(built.folder, built.golden["bfm_in"])
 
 
 def test_an_xsa_beside_the_bitstream_is_named(built, pynq):
     (built.folder / "sta.xsa").write_text("test double")
     with pytest.raises(driver.DriverError, match=r"sta\.xsa lies beside it"):
-        driver.run_frames(built.folder, built.golden.bfm_in)
+        driver.run_frames(built.folder, built.golden["bfm_in"])
     pynq.Overlay.assert_not_called()
 
 
 def test_any_error_from_pynq_is_a_driver_error(built, pynq):
     pynq.Overlay.side_effect = KeyError("s_axi")
     with pytest.raises(driver.DriverError, match=r"Cannot load .*sta\.bit: KeyError\('s_axi'\)"):
-        driver.run_frames(built.folder, built.golden.bfm_in)
+        driver.run_frames(built.folder, built.golden["bfm_in"])
 
 
 def test_the_copy_runs_without_fpnet_and_says_that_it_needs_a_board(built):
