@@ -3,55 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 
-# SHIM
-from dataclasses import asdict, dataclass, replace
-from itertools import accumulate
-from pathlib import Path
-from typing import Any
-
-import onnx
-
-from fpnet.hls_export.family import FAMILIES
-from fpnet.hls_export.folding.dataflow import Dataflow
-from fpnet.hls_export.folding.resources import Resources
-from fpnet.hls_export.lowering import lower
-from fpnet.hls_export.passes.taps import taps
-from fpnet.hls_export.request import Request, Sizing
-from fpnet.hw import driver
-from fpnet.hw.boards import Board
-from fpnet.hw.design import CORES, DEFAULT_PREFIX, Core, Design, Instance, Tap, check_prefix, prefixed
-from fpnet.hw.driver.ports import Port
-from fpnet.hw.emit import RTL, copy_source, fill, write_source
-from fpnet.hw.shell import shell_area, write_shell
-from fpnet.hw.stamp import header_file, weights_of, write_weights
-
-
-@dataclass
-class Lowered:
-    model: Any
-    flow: Dataflow
-    cycles: int
-    interval: int
-    resources: Resources
-    table_image: bytes = b""
-
-
-def _lower(exported: Path, asked: dict[str, Request]) -> dict[str, Lowered]:
-    found = {}
-    for name, model in lower(exported, asked["ap"].budget, asked["ap"].board).items():
-        flow = Dataflow.of(model)
-        area = sum((operator.resources() for operator in flow.operators), asked[name].shell)
-        found[name] = Lowered(model, flow, flow.latency(), flow.interval(), area)
-    return found
-
-
-def _role(operator: Any) -> str:
-    carrier = operator.name in ("bfm_fork", "code_fork", "result")
-    return str(getattr(operator, "role", "streams" if carrier else operator.name.partition("_")[0]))
-
-
-# END SHIM
-
 _LOADER = [RTL / "fpnet_frame_gate.sv", RTL / "fpnet_loader.sv"]
 _TITLES = {"sta": "the station's encoder", "ap": "the access point's decoder"}
 
@@ -79,7 +30,8 @@ def compile_cores(
     """Write the RTL of the graphs in `exported`, cores and board shell, to `folder`."""
     check_prefix(prefix)
     sizing, shapes = sizing or Sizing(board.clock_mhz, board.deadline or ""), _shapes(exported, code_bits)
-    lowered = _lower(exported, requests(exported, code_bits, board, sizing))
+    asked = requests(exported, code_bits, board, sizing)
+    lowered = {name: lower_core(exported / f"{name}.finn.onnx", asked[name]) for name in CORES}
     cores = {name: _core(name, shapes.ports(name), lowered[name], code_bits, prefix) for name in CORES}
     digest = "".join(_digest((exported / f"{name}.onnx").read_bytes()) for name in CORES)
     design = Design(
@@ -130,7 +82,7 @@ def _core(
         lowered.interval,
         asdict(lowered.resources),
         {
-            operator.name: Instance(_role(operator), ins, outs, type(operator).__name__)
+            operator.name: Instance(str(operator.role), ins, outs, type(operator).__name__)
             for operator, ins, outs in wiring
         },
         _taps(lowered),

@@ -14,7 +14,7 @@ module handshake_proof #(
     input  wire       arrive,
     output wire       bad
 );
-  localparam int BEATS = 2, INPUTS = BLOCK == "merge" ? 2 : 1, OUTPUTS = BLOCK == "fork" || BLOCK == "deal" ? 2 : 1;
+  localparam int BEATS = 2, INPUTS = BLOCK == "merge" ? 2 : 1, OUTPUTS = BLOCK == "fork" || BLOCK == "demux" ? 2 : 1;
   localparam logic [31:0] DEPTHS = {16'(DEPTH), 16'd1};
 
   logic started = 1'b0;
@@ -41,14 +41,14 @@ module handshake_proof #(
   end
 
   // Beats that the block has and must offer to some output, and to each output of a fork.
-  wire [3:0] all_received = received[0] + (BLOCK == "deal" ? received[1] : '0);
+  wire [3:0] all_received = received[0] + (BLOCK == "demux" ? received[1] : '0);
   logic [3:0] pushed;
 
   for (genvar o = 0; o < 2; o++) begin : g_receiver
     logic waiting;
     wire [3:0] owed = pushed - (BLOCK == "fork" ? received[o] : all_received);
-    wire offering = BLOCK == "deal" ? |m_valid : m_valid[o];
-    wire wrong = m_valid[o] && m_data[o] != number(received[o], BLOCK == "deal", o);
+    wire offering = BLOCK == "demux" ? |m_valid : m_valid[o];
+    wire wrong = m_valid[o] && m_data[o] != number(received[o], BLOCK == "demux", o);
     wire invented = m_valid[o] && owed == 0 && !(THROUGH && s_valid[0] && s_ready[0]);
     assign failed[o] = o < OUTPUTS && (wrong || invented || waiting && !m_valid[o] || owed != 0 && !offering);
     always_ff @(posedge clk) begin
@@ -78,8 +78,8 @@ module handshake_proof #(
         .*, .s_data(s_data[0]), .s_valid(s_valid[0]), .s_ready(s_ready[0])
     );
   end
-  if (BLOCK == "deal") begin : g_deal
-    fpnet_deal #(4, BEATS, 2, DEPTHS) block (.*, .s_data(s_data[0]), .s_valid(s_valid[0]), .s_ready(s_ready[0]));
+  if (BLOCK == "demux") begin : g_demux
+    fpnet_demux #(4, BEATS, 2, DEPTHS) block (.*, .s_data(s_data[0]), .s_valid(s_valid[0]), .s_ready(s_ready[0]));
   end
   if (BLOCK == "merge") begin : g_merge
     fpnet_merge #(4, BEATS, 2, DEPTH) block (.*, .m_data(m_data[0]), .m_valid(m_valid[0]), .m_ready(m_ready[0]));

@@ -9,7 +9,10 @@ from fpnet.hls_export.ops.node import RTL
 from fpnet.hw import tools
 
 SOURCES = [
-    *(RTL / f"fpnet_{name}.sv" for name in ("pkg", "counter", "fifo", "fork", "merge", "deal")),
+    *(
+        RTL / f"fpnet_{name}.sv"
+        for name in ("pkg", "counter", "divider", "pointer", "fifo", "fork", "merge", "demux")
+    ),
     Path(__file__).with_name("handshake_proof.sv"),
 ]
 
@@ -34,7 +37,7 @@ def prove(folder, block, depth=2, through=0, fault=("", "")):
 @pytest.mark.parametrize(
     ("block", "depth", "through"),
     [("fifo", 1, 0), ("fifo", 2, 0), ("fifo", 3, 0), ("fork", 2, 0), ("fork", 2, 1)]
-    + [(block, 2, 0) for block in ("merge", "deal")],
+    + [(block, 2, 0) for block in ("merge", "demux")],
 )
 def test_no_beat_is_lost_repeated_or_reordered(tmp_path, block, depth, through):
     assert "Property proved" in prove(tmp_path, block, depth, through)
@@ -47,7 +50,7 @@ def test_no_beat_is_lost_repeated_or_reordered(tmp_path, block, depth, through):
         ("fifo", ("push || filled != 1", "push")),
         ("fork", ("s_ready = &room", "s_ready = |room")),
         ("merge", ("step(take && last)", "step(take)")),
-        ("deal", ("s_ready = room[turn]", "s_ready = room[0]")),
+        ("demux", ("s_ready = room[current]", "s_ready = room[0]")),
     ],
 )
 def test_the_proof_fails_for_a_faulty_block(tmp_path, block, fault):
