@@ -2,6 +2,24 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import asdict, replace
+from itertools import accumulate
+from pathlib import Path
+
+import onnx
+
+from fpnet.hls_export.family import FAMILIES
+from fpnet.hls_export.folding.resources import Resources
+from fpnet.hls_export.lowering import Lowered, lower_core
+from fpnet.hls_export.passes.taps import taps
+from fpnet.hls_export.request import Request, Sizing
+from fpnet.hw import driver
+from fpnet.hw.boards import Board
+from fpnet.hw.design import CORES, DEFAULT_PREFIX, Core, Design, Instance, Tap, check_prefix, prefixed
+from fpnet.hw.driver.ports import Port
+from fpnet.hw.emit import RTL, copy_source, fill, write_source
+from fpnet.hw.shell import shell_area, write_shell
+from fpnet.hw.stamp import header_file, weights_of, write_weights
 
 _LOADER = [RTL / "fpnet_frame_gate.sv", RTL / "fpnet_loader.sv"]
 _TITLES = {"sta": "the station's encoder", "ap": "the access point's decoder"}
