@@ -34,6 +34,12 @@ class Complex:
     def __getitem__(self, index: tuple[slice, ...]) -> "Complex":
         return Complex(self.re[index], self.im[index])
 
+    def conjugate(self) -> "Complex":
+        return Complex(self.re, -self.im)
+
+    def __add__(self, other: "Complex") -> "Complex":
+        return Complex(self.re + other.re, self.im + other.im)
+
     def __sub__(self, other: "Complex") -> "Complex":
         return Complex(self.re - other.re, self.im - other.im)
 

@@ -33,3 +33,15 @@ def awkward(rng, frames, tones, lanes, bits=8):
 
 def as_complex(lanes, columns):
     return np.ascontiguousarray(lanes, float).view(complex).reshape(*lanes.shape[:2], -1, columns)
+
+
+def awkward_csi(rng, frames, tones, receivers, antennas):
+    """Also channels of rank one, with equal singular values, and with a dead receiver or last antenna."""
+    x = awkward(rng, frames, tones, 2 * receivers * antennas, bits=16)
+    h = x.reshape(frames, tones, receivers, antennas, 2)
+    h[6, :, -1] = h[6, :, 0] // 2
+    h[7, :, :, 2:] = 0
+    h[7, :, -1, :2] = (h[7, :, 0, 1::-1] * [[-1, 1], [1, -1]]).clip(max=2**15 - 1)
+    h[8, :, 0] = 0
+    h[9, :, :, -1] = 0
+    return x

@@ -1,0 +1,1 @@
+"""The operators of the fixed-function steps. Their modules are in rtl/fixed/."""
