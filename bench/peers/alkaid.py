@@ -2,21 +2,31 @@
 
 import shutil
 import tempfile
-from math import ceil
+from dataclasses import replace
+from importlib import metadata
+from math import ceil, prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fpnet.base.progress import say
+from fpnet.base.sources import digest
 from fpnet.base.templates import render
-from fpnet.bench.peers.parts import Part, Range
-from fpnet.bench.peers.sim import TOP, WIDEST_BEAT, Built
-from fpnet.hw.yosys import netlist, synth
+from fpnet.bench.peers.figures import ALKAID, Cache, Figures
+from fpnet.bench.peers.sim import simulate
+from fpnet.hls_export.finn.chains import Chain, Range, Vectors
+from fpnet.hls_export.finn.graph import execute, graph
+from fpnet.hls_export.finn.stitch import Rtl, Stream
+from fpnet.hw import tools
+from fpnet.hw.yosys import mapping, synth
+from fpnet.hw.yosys.timing import MOST_LEVELS
 
 _HERE = Path(__file__).parent
 _MODULE = "unrolled"
 _SOLVER = {"hard_dc": 0, "search_all_decompose_dc": False}  # no adder deeper than it has to be
 _OWN_STAGE_DELAY = 5  # the default of its --latency-cutoff
+_LEVELS_TRIED = (MOST_LEVELS, MOST_LEVELS - 2)  # the second leaves one adder in a stage
 _MOST_ADDERS = 2  # in a row; Yosys maps three to eight levels
 
 # alkaid's opcodes.
@@ -25,30 +35,62 @@ _ADDERS = (_NEGATE, _ADD, _SUBTRACT, _ADD_CONSTANT)
 _WIRES = (-1, 3, 5)  # input, slice and constant
 
 
-def trace(part: Part) -> Any:
-    """The part as one combinational program. Ties round up, which takes no logic beyond the bias."""
+def measure(chain: Chain, vectors: Vectors, cache: Cache) -> Figures:
+    """Ties round up, which takes no logic beyond the bias."""
+    layers = [
+        replace(x, activation=x.activation and replace(x.activation, ties_up=True)) for x in chain.layers
+    ]
+    chain = replace(chain, layers=tuple(layers)).relaxed()
+
+    def measured() -> Figures:
+        say(f"alkaid: the {chain.name}...")
+        program = trace(chain)
+        for levels in _LEVELS_TRIED:
+            rtl, stages, dropped_bits = generate(
+                chain, program, levels, cache.workplace(f"alkaid-{chain.name}")
+            )
+            # There is no multiplier, and the search for adders to pack into DSPs takes quadratic time.
+            netlist = mapping.map_to_cells(mapping.Rtl(rtl.sources, rtl.top, map_options="-nodsp"))
+            if (reached := synth.measure(netlist).logic_levels) <= MOST_LEVELS:
+                break
+        expected = Vectors(vectors.inputs, execute(graph(chain), vectors.inputs) >> dropped_bits)
+        cycles = simulate(rtl, expected, sum(chain.input_shape) + stages + sum(chain.output_shape))
+        own_stages, own_luts = own_estimates(program)
+        note = (
+            f"{stages} stages of up to {reached} logic levels. By its own estimates, which are for Vivado, "
+            f"it needs {own_stages} stages and {own_luts:,} LUTs."
+        )
+        return Figures(ALKAID, cycles, len(vectors.inputs), netlist.size(), note=note)
+
+    versions = metadata.version("alkaid"), tools.version("yosys"), digest(__name__)
+    return cache.kept(Figures, measured, chain, vectors, versions)
+
+
+def trace(chain: Chain) -> Any:
+    """The chain as one combinational program."""
     from alkaid.trace import FVArray, trace
 
-    source, size = part.layers[0].source, part.frames.shape[1]
+    source, size = chain.layers[0].source, prod(chain.input_shape)
     bounds = (np.full(size, value) for value in (source.low, source.high, 1))
     x = inputs = FVArray.from_lhs(*bounds, solver_options=_SOLVER)
-    for layer in part.layers:
-        x = x @ layer.weights.T.astype(np.float64)
-        if not (activation := layer.activation):
-            x = x + layer.bias.astype(np.float64)
-            continue
-        x = (x + layer.bias.astype(np.float64)) * 2.0**-activation.shift + 0.5 * (activation.shift > 0)
-        signed, overflow = activation.range.signed, "SAT" if activation.range.full else "SAT_SYM"
-        x = x.quantize(int(signed), activation.range.bits - signed, 0, overflow, "TRN")
+    for layer in chain.layers:
+        x = x @ layer.weights.T.astype(np.float64) + layer.bias.astype(np.float64)
+        if activation := layer.activation:
+            signed = int(activation.range.signed)
+            bits = np.array(
+                [Range(int(a), int(b)).bits for a, b in zip(activation.low, activation.high, strict=True)]
+            )
+            x = x * activation.gain + 0.5 * (activation.gain < 1)
+            x = x.quantize(signed, bits - signed, 0, "SAT", "TRN")
     return trace(inputs, x, keep_dead_inputs=True)
 
 
-def own_estimates(program: Any) -> dict[str, int]:
-    """What alkaid expects of Vivado with its defaults: three-input adders, and its own delay model."""
+def own_estimates(program: Any) -> tuple[int, int]:
+    """The stages and LUTs that alkaid expects of Vivado: with three-input adders, by its own delay model."""
     from alkaid.trace.passes import add_surrogate, dead_code_elimin, fuse_ternary_adders
 
     fused = add_surrogate(dead_code_elimin(fuse_ternary_adders(program)))
-    return {"lut": round(fused.cost), "stages": max(1, ceil(fused.latency[1] / _OWN_STAGE_DELAY))}
+    return max(1, ceil(fused.latency[1] / _OWN_STAGE_DELAY)), round(fused.cost)
 
 
 def _adder_levels(op: Any, skipped_bits: int = 0) -> int:
@@ -56,7 +98,7 @@ def _adder_levels(op: Any, skipped_bits: int = 0) -> int:
 
 
 def _levels(op: Any, ops: list[Any]) -> int:
-    """As `fpnet.hw.yosys.netlist` counts them in what Yosys makes of alkaid's RTL."""
+    """As `fpnet.hw.yosys.timing` counts them in what Yosys makes of alkaid's RTL."""
     if op.opcode in (_ADD, _SUBTRACT):
         a, b = (ops[index].qint.kif.fractional for index in op.addr)
         shift = op.data[0] + a - b
@@ -90,43 +132,34 @@ def staged(program: Any, most: int, output_levels: int) -> tuple[Any, int]:
     return program._replace(ops=ops), max(stages)
 
 
-def generate(part: Part, program: Any, most_levels: int, folder: Path) -> tuple[Built, int]:
-    """Write the RTL of `trace(part)` to `folder`. Also returns its number of stages."""
+def generate(chain: Chain, program: Any, most_levels: int, folder: Path) -> tuple[Rtl, int, int]:
+    """Write `trace(chain)` to the new `folder`. Also returns its stages, and the low bits that it drops."""
     from alkaid.codegen import RTLModel
     from alkaid.trace import to_pipeline
 
     # alkaid pads every output to one format, and drops low bits that are always zero.
     signed, integers, fraction = (int(most) for most in np.max([q.kif for q in program.out_qint], axis=0))
-    values = Range(-signed * 2 ** (integers + fraction), 2 ** (integers + fraction) - 1)
-    size = program.shape[1]
-    lanes = part.lanes_out or max(
-        n for n in range(1, size + 1) if size % n == 0 and n * values.bits <= WIDEST_BEAT
-    )
-    program, stages = staged(program, most_levels, output_levels=int(lanes < size))
+    values_in, values_out = program.shape
+    source_range = chain.layers[0].source
+    source = Stream(chain.input_shape[-1], source_range.bits, source_range.signed)
+    result = Stream(chain.output_shape[-1], signed + integers + fraction, bool(signed))
+    program, stages = staged(program, most_levels, output_levels=int(result.lanes < values_out))
     pipeline = to_pipeline(program, n_stages=stages, verbose=False, reg_inp=False, reg_out=False)
+    folder.mkdir()
     with tempfile.TemporaryDirectory(prefix="fpnet-alkaid-") as scratch:
         RTLModel(pipeline, scratch, _MODULE, print_latency=False, ternary_fuse=False).write()
         sources = [Path(shutil.copy(file, folder)) for file in sorted(Path(scratch).glob("src/**/*.v"))]
-    beats_in, top = program.shape[0] // part.lanes_in, folder / f"{TOP}.sv"
+    top = folder / "peer.sv"
     top.write_text(
         render(
             _HERE / "templates/alkaid.sv.j2",
             module=f"{_MODULE}_wrapper",
-            width_in=part.lanes_in * part.layers[0].source.bits,
-            beats_in=beats_in,
-            width_out=lanes * values.bits,
-            beats_out=size // lanes,
+            width_in=source.lanes * source.bits,
+            beats_in=values_in // source.lanes,
+            width_out=result.lanes * result.bits,
+            beats_out=values_out // result.lanes,
             stages=stages,
         )
     )
     sources += [Path(shutil.copy(_HERE / "rtl/peer_ports.sv", folder)), top]
-    expected = part.outputs(ties_up=[layer.name for layer in part.layers]) >> -fraction
-    return Built(sources, lanes, values, expected, beats_in + stages + size // lanes - 1), stages
-
-
-def count(built: Built, log: Path) -> dict[str, float]:
-    """Resources and logic depth, by the Yosys flow that counts our cores."""
-    # There is no multiplier, and the search for adders to pack into DSPs takes quadratic time.
-    cells = synth.map_to_cells(built.sources, TOP, [], log, "-nodsp")
-    levels = netlist.deepest_path(cells, netlist.lut_levels).levels
-    return netlist.sizes(cells, lambda cell: TOP)[TOP] | {"logic_levels": levels}
+    return Rtl(sources, top.stem, source, result), stages, -fraction

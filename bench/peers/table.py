@@ -2,84 +2,67 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Any
 
-_DESIGNS = {"ours": "fpnet", "finn": "stock FINN", "alkaid": "alkaid"}
-_COLUMNS = {
-    "cycles": "Cycles",
-    "lut": "LUTs",
-    "ff": "Flip-flops",
-    "dsp": "DSPs",
-    "bram36": "BRAM36",
-    "logic_levels": "Levels",
-    "frames": "Frames checked",
-}
-_WIDTH = 100
+from fpnet.bench.peers.figures import OURS, Comparison, Contest, Figures
+
+_HEADINGS = ("Cycles", "LUTs", "Flip-flops", "DSPs", "BRAM36", "Area", "Frames checked")
+_WIDTH = 110
+_METHOD = (
+    "Cycles run from the first beat in to the last beat out. They are simulated, or modelled where no frames "
+    "were checked. Resources are Yosys estimates; DSPs alone follow from the folding. "
+    "Area is LUTs + 100 a DSP + 300 a BRAM36.",
+    "The peers get the weighted layers only, and the rows named fpnet count those same layers. A whole core "
+    "adds the fixed steps, the result and the shell.",
+    "FINN's Requant and alkaid round ties up and saturate at the data type, so their bits are not the "
+    "reference's. FINN's head lacks its last bias.",
+)
 
 
-def render(result: dict[str, Any]) -> str:
-    rows = [["Part", "Design", *_COLUMNS.values()]]
-    for part, designs in result["parts"].items():
-        for key, design in _DESIGNS.items():
-            if (figures := designs[key]) is not None:
-                cells = (f"{round(figures[k], 1):,}" if k in figures else "-" for k in _COLUMNS)
-                rows.append([part if key == "ours" else "", design, *(c.removesuffix(".0") for c in cells)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = [
-        "  ".join(f"{cell:{'<' if i < 2 else '>'}{widths[i]}}" for i, cell in enumerate(row)) for row in rows
+def render(result: Comparison) -> str:
+    versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
+    lines = [
+        f"Peers of the {result.preset} preset on the {result.target} at {result.clock_mhz:g} MHz ({versions})"
     ]
-    versions = ", ".join(f"{name} {version}" for name, version in result["versions"].items())
-    title = f"Peers of the {result['preset']} preset on the {result['target']} ({versions})"
-    notes = (
-        textwrap.fill(note, _WIDTH, initial_indent="- ", subsequent_indent="  ") for note in _notes(result)
-    )
-    return "\n".join([title, "", *table, "", *notes])
+    fastest = [contest for contest in result.contests if not contest.deadline_us]
+    smallest = [contest for contest in result.contests if contest.deadline_us]
+    for title, contests in ("Least area at a deadline", smallest), ("Least latency", fastest):
+        lines += ["", title, *_table(contests)] if contests else []
+    notes = [*_notes(result.contests), *_METHOD, *result.notes]
+    lines += [
+        "",
+        *(textwrap.fill(note, _WIDTH, initial_indent="- ", subsequent_indent="  ") for note in notes),
+    ]
+    return "\n".join(lines)
 
 
-def _notes(result: dict[str, Any]) -> Iterator[str]:
-    parts = result["parts"]
-    yield (
-        "Cycles are simulated, from the first beat in to the last beat out. Resources and logic levels are "
-        "Yosys estimates, and our levels are those of the whole core. FINN's DSPs follow from its folding; "
-        "its other resources and its logic depth are not counted."
-    )
-    yield "Each peer has the whole board for each part. Ours share the AP's."
-    detector = "ADBlock (FINN has no squared error)" if result["preset"] == "paper" else "the anomaly score"
-    yield f"Not compared: the codeword's fork and the argmax, which FINN has only in HLS, and {detector}."
-    yield "The head ends at its logits. FINN's lacks its last bias; our resources include the argmax."
-    if result["quadrant_step"]:
-        yield "FINN has no quadrant step, so both peers go without. Our encoder and decoder include it."
-    if result["preset"] == "paper":
-        yield "In FINN's decoder, a fork of ours that takes no cycle opens each residual block."
-        yield "Our decoder's resources include any block that it shares with ADBlock."
-    for part, designs in parts.items():
-        if cycles := designs["finn"].get("modelled_cycles_antennas_folded"):
-            yield (
-                f"Given our rewrite of antennas as channels, FINN's {part} would take {cycles:,} cycles "
-                "(modelled, not simulated)."
-            )
-    if result["no_alkaid"]:
-        yield f"alkaid was not measured. {result['no_alkaid']}"
-    else:
-        yield from _alkaid_notes({part: designs["alkaid"] for part, designs in parts.items()}, result)
-    for key, command in (("cycles", "latency"), ("logic_levels", "synth")):
-        if any(key not in designs["ours"] for designs in parts.values()):
-            yield f"Some of our figures are missing. `fpnet {command} RUN` measures them."
+def _table(contests: list[Contest]) -> list[str]:
+    rows = [["Part", "Design", *_HEADINGS, "Ours / FINN"]]
+    for contest in contests:
+        for index, figures in enumerate(contest.designs):
+            ratio = contest.area_ratio if figures.design == OURS else None
+            part = "" if index else _name(contest)
+            rows.append([part, figures.design, *_cells(figures), f"{ratio:.2f}" if ratio else ""])
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    aligned = [
+        [f"{cell:{'<' if index < 2 else '>'}{max(map(len, column))}}" for cell in column]
+        for index, column in enumerate(columns)
+    ]
+    return ["  ".join(row).rstrip() for row in zip(*aligned, strict=True)]
 
 
-def _alkaid_notes(parts: dict[str, Any], result: dict[str, Any]) -> Iterator[str]:
-    def each(figures: Iterator[int]) -> str:
-        return " / ".join(f"{figure:,}" for figure in figures)
+def _cells(figures: Figures) -> list[str]:
+    size = figures.size
+    resources = (size.lut, size.ff, size.dsp, size.bram36) if size else (None, None, figures.dsps, None)
+    numbers = figures.cycles, *resources, figures.area, figures.frames or None
+    return ["-" if number is None else f"{number:,.1f}".removesuffix(".0") for number in numbers]
 
-    own = [figures["own_estimates"] for figures in parts.values()]
-    yield (
-        f"alkaid has {each(figures['stages'] for figures in parts.values())} stages, for our rule of "
-        f"{result['most_levels']} levels. By its own estimates, which are for Vivado, it needs "
-        f"{each(figures['stages'] for figures in own)} stages and "
-        f"{each(figures['lut'] for figures in own)} LUTs."
-    )
-    for part, figures in parts.items():
-        if not figures["fits"]:
-            yield f"alkaid's {part} does not fit the {result['target']}."
-        if figures["logic_levels"] > result["most_levels"]:
-            yield f"alkaid's {part} could not be pipelined to {result['most_levels']} levels."
+
+def _name(contest: Contest) -> str:
+    return f"{contest.part}, {contest.deadline_us:g} us" if contest.deadline_us else contest.part
+
+
+def _notes(contests: list[Contest]) -> Iterator[str]:
+    for contest in contests:
+        for figures in contest.designs:
+            if figures.note:
+                yield f"{_name(contest)}, {figures.design}: {figures.note}"

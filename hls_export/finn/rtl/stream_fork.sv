@@ -2,7 +2,7 @@
 // Both readers must be ready regardless of valid, as FINN's FIFOs are.
 `default_nettype none
 
-module peer_fork #(
+module stream_fork #(
     parameter int WIDTH = 8
 ) (
     input  wire  [WIDTH-1:0] s_tdata,

@@ -1,0 +1,1 @@
+"""A run's networks as a project for stock FINN. See docs/finn.md."""
