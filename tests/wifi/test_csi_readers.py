@@ -168,12 +168,12 @@ def test_feitcsi_loses_its_pilots_and_survives_damage(read):
     assert capture.series.station == w.STATION
 
 
-def test_a_wide_frame_is_the_same_channel_from_feitcsi_and_picoscenes(read):
+def test_a_wide_feitcsi_frame_is_thinned_aloud_and_never_taken_for_picoscenes(read, capsys):
     csi = w.random_csi((1, 996, 2, 1))
     ours, theirs = read(w.feitcsi_dat(csi, 4, 80)), read(ax200_frame(csi[0], packet_format=3, mhz=80))
     np.testing.assert_array_equal(ours.v, theirs.v)
-    assert ours.channel == theirs.channel
-    assert (ours.v.shape[1], ours.channel.plan) == (490, "HE data tones, one in 2")
+    assert list(ours.channel.differences(theirs.channel)) == ["plan"]
+    assert "kept 490 tones" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("phantom", ["0b:11:22:33:44:55", "0a:11:22:33:44:55"])

@@ -35,7 +35,7 @@ from fpnet.wifi.wording import shortened
 _BFM_NAMES, _CSI_NAMES = ("v", "bfm"), ("csi", "h")
 _USUAL_AXES = "CSI is [frames, tones, rx, tx] and BFMs are [frames, tones, antennas, streams]"
 _LONGEST_FFT = 4096
-_SAMPLE_FRAMES = 256
+_SAMPLE_FRAMES, _SAMPLE_STRETCHES = 256, 32
 _BATCH_VALUES = 2**18
 
 
@@ -51,7 +51,9 @@ class _Values:
         return math.prod(self.array.shape[:-4])
 
     def take(self, rows: Indices) -> Matrices:
-        stored = self.array[np.unravel_index(rows, self.array.shape[:-4])][:, self.tones]
+        stored = self.array[np.unravel_index(rows, self.array.shape[:-4])]
+        if not np.array_equal(self.tones, np.arange(stored.shape[1])):
+            stored = stored[:, self.tones]
         with np.errstate(over="ignore", invalid="ignore"):
             if stored.shape[-1] == 1:
                 return joined_parts(stored[..., 0]).astype(np.complex64, copy=False)
@@ -67,8 +69,8 @@ class _Values:
 
     def sample(self, spread: bool = True) -> Matrices:
         """The sound ones among some frames: from all over the array, or neighbours from its start."""
-        count = min(len(self), _SAMPLE_FRAMES)
-        values = self.take(np.arange(count) * (len(self) if spread else count) // count)
+        stretches = np.array_split(np.arange(len(self)), _SAMPLE_STRETCHES if spread else 1)
+        values = self.take(np.concatenate([rows[: _SAMPLE_FRAMES // len(stretches)] for rows in stretches]))
         release_pages()
         return values[_is_finite(values) & values.any(axis=(1, 2, 3))]
 

@@ -1,13 +1,18 @@
-"""FeitCSI logs: for each frame, the AX200's or AX210's own 272-byte header, and then its CSI."""
+"""FeitCSI logs: for each frame, the AX200's or AX210's own 272-byte header, and then its CSI.
+
+FeitCSI takes the first half of each value for the real part, and PicoScenes the second. Each is read as its
+own tools read it. One frame then gives conjugate BFMs, so the tone plans are named apart and never match.
+"""
 
 import re
 import struct
 from dataclasses import replace
-from functools import cache, partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from fpnet.wifi.bfm import Indices, Matrices
+from fpnet.wifi.limits import LIMITS
 from fpnet.wifi.readers.ax200 import Layout, ax200_csi, ax200_layout
 from fpnet.wifi.readers.buffers import Buffer
 from fpnet.wifi.readers.contents import Contents, Series
@@ -24,14 +29,22 @@ def is_feitcsi(head: bytes) -> bool:
 
 def read_feitcsi(data: Buffer) -> Contents:
     contents = Contents("FeitCSI", partial(_decode, data))
-    from_sender = cache(lambda series, sender: replace(series, station=sender.hex(":")))
     for position, (start, _) in enumerate(walk(data, _FRAMING, contents.left_out)):
         _, receive, transmit, tones, sender, rate = _HEADER.unpack_from(data, start)
         if layout := _layout(rate, tones, receive, transmit):
-            contents.frames[from_sender(layout.series, sender)].add(position, start)
+            contents.frames[_received(layout.series, sender)].add(position, start)
         else:
             contents.left_out[f"of an unknown tone plan ({tones} tones)"] += 1
+    if wide := next((series for series in contents.frames if "one in" in (series.plan or "")), None):
+        contents.notes.append(
+            f"kept {wide.shape[0]} tones ({wide.plan}), within the limit of {LIMITS['tones'][1]}"
+        )
     return contents
+
+
+@lru_cache
+def _received(series: Series, sender: bytes) -> Series:
+    return replace(series, station=sender.hex(":"), plan=f"FeitCSI's {series.plan}")
 
 
 def _layout(rate: int, tones: int, receive: int, transmit: int) -> Layout | None:
