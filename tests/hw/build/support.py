@@ -5,7 +5,6 @@ from fpnet.hw import tools
 from fpnet.hw.build import folder as build_folder
 from tests.hw.shell_support import ORIGIN, random_frames
 
-_QUICK = "CXX=c++ LINK=c++ AR=ar OPT_FAST=-O0 OPT_GLOBAL=-O0"
 
 
 def write_folder(design, folder, golden=None):
@@ -14,9 +13,10 @@ def write_folder(design, folder, golden=None):
     return folder
 
 
-def verilate(folder, *options):
+def verilate(folder, *options, optimise="-O0"):
     """Builds obj_dir/bench in the folder."""
-    command = [tools.find("verilator"), "--build", "-o", "bench", "-MAKEFLAGS", _QUICK, *options]
+    settings = f"CXX=c++ LINK=c++ AR=ar OPT_FAST={optimise} OPT_GLOBAL=-O0"
+    command = [tools.find("verilator"), "--build", "-o", "bench", "-MAKEFLAGS", settings, *options]
     done = subprocess.run(
         command, cwd=folder, env=os.environ | {"MAKEFLAGS": ""}, capture_output=True, text=True
     )

@@ -47,7 +47,7 @@ def build_board(folder):
         "--top-module",
         top,
     ]
-    return verilate(folder, *options, *sources(folder), HERE / "board.cpp")
+    return verilate(folder, *options, *sources(folder), HERE / "board.cpp", optimise="-O1")
 
 
 @contextmanager
