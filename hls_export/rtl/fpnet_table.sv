@@ -49,8 +49,9 @@ module fpnet_table
     wire [index_bits(DEPTH)-1:0] index = DEPTH > 1 ? place[BYTE_BITS+:index_bits(DEPTH)] : '0;
     wire ours = place >> SPAN_BITS == BASE >> SPAN_BITS && int'(index) < DEPTH;
 
+    initial write = 1'b0;  // no reset reaches a table, so nothing may be written at power-up
+    always @(posedge clk) write <= table_bus.write && ours;
     always_ff @(posedge clk) begin
-      write          <= table_bus.write && ours;
       write_address  <= index;
       bytes[BYTES-1] <= table_bus.data;
       for (int b = 0; b < BYTES - 1; b++) if (write) bytes[b] <= bytes[b+1];
