@@ -5,7 +5,8 @@
 # docs/commands.md lists every target and variable.
 
 # A setting such as SEED=1 becomes the option --seed=1 of `fpnet run`.
-SETTINGS := DATA OUTSIDE PRESET SPLIT BITS SEED SCHEDULE STREAMS BEAMFORMER STATION SHAPE TARGET FRAMES VIVADO
+SETTINGS := DATA OUTSIDE CHANNEL PRESET NETWORK SPLIT BITS SEED SCHEDULE STREAMS BEAMFORMER STATION SHAPE AXES \
+	TARGET DEADLINE BUDGET CLOCK WEIGHTS PREFIX FRAMES VIVADO
 OTHER_VARIABLES := RUN LATER PYTHON BIN FPNET_DATA OMP_NUM_THREADS XDG_CACHE_HOME PIP_EXTRA_INDEX_URL
 
 # Only the command line counts: a SEED that the shell happens to export must not train a new model.
@@ -27,16 +28,20 @@ BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadgroup
 PACKAGES := base wifi model quant hls_export hw flow bench cli
 
-.PHONY: all setup train export rtl verify latency synth bitstream regress bench peers experiments lint test
+GOALS := train export sweep finn verify latency synth folder bitstream
+.PHONY: all setup $(GOALS) rtl program regress bench peers experiments lint test
 .NOTPARALLEL:
 
 all: verify
 
-train export verify latency synth bitstream: setup
+$(GOALS): setup
 	@$(BIN)/fpnet run $(ARGUMENTS) --until $@
 
 rtl: setup
 	@$(BIN)/fpnet run $(ARGUMENTS) --until compile
+
+program: bitstream
+	@$(BIN)/fpnet program $(call option,VIVADO) -- "$$RUN"
 
 # The run's RTL as it stands, edits included, and then the compiler: random networks and injected faults.
 regress: export
@@ -45,8 +50,7 @@ regress: export
 
 bench: peers experiments
 
-# Our own latency and resources come first, since the others are shown beside them.
-peers: verify synth .venv/installed-peers
+peers: export .venv/installed-peers
 	@$(BIN)/fpnet bench peers -- "$$RUN"
 
 experiments: verify

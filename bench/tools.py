@@ -57,7 +57,7 @@ def measure(original: Run, work: Path) -> None:
     show("verify, once they are built", _FPNET, "verify", run)
     show("make, with nothing changed", "make", f"RUN={run}", repeats=_REPEATS)
 
-    test, counts = HeldOut.of(original).test, _FRAMES[original.settings.preset]
+    test, counts = HeldOut.read(original.path / "train").test, _FRAMES[original.settings.preset]
     for engine, frames in counts.items():
         np.save(work / "bfms.npy", np.resize(test, (frames, *test.shape[1:])))
         command = _FPNET, "predict", run, work / "bfms.npy", "--engine", engine

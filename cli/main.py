@@ -36,14 +36,14 @@ def _run(context: typer.Context, out: Path, until: str) -> None:
     from fpnet.cli.tables import show
     from fpnet.flow import api
 
-    show(until, out, api.run(**_given(context) | {"until": until}))
+    show(until, out, api.run(until=until, **_given(context, "until")))
 
 
-def _build(goal: str, folder: Path, **options: Any) -> None:
+def _build(context: typer.Context, folder: Path, goal: str) -> None:
     from fpnet.cli.tables import show
     from fpnet.flow import api
 
-    show(goal, folder, api.build(folder, goal, **options))
+    show(goal, folder, api.build(goal=goal, **_given(context, "folder_only")))
 
 
 @app.command()
@@ -52,7 +52,9 @@ def run(
     out: o.Out,
     data: o.Data = None,
     outside: o.Outside = None,
+    channel: o.Channel = None,
     preset: o.Preset = None,
+    network: o.Network = None,
     split: o.Split = None,
     bits: o.Bits = None,
     seed: o.Seed = None,
@@ -61,7 +63,14 @@ def run(
     beamformer: o.Beamformer = None,
     station: o.Station = None,
     shape: o.Shape = None,
+    axes: o.Axes = None,
+    mix_channels: o.MixChannels = None,
     target: o.Target = None,
+    deadline: o.Deadline = None,
+    budget: o.Budget = None,
+    clock: o.Clock = None,
+    weights: o.Weights = None,
+    prefix: o.Prefix = None,
     frames: o.Frames = None,
     vivado: o.Vivado = None,
     until: o.Until = "verify",
@@ -76,7 +85,9 @@ def train(
     out: o.Out,
     data: o.Data = None,
     outside: o.Outside = None,
+    channel: o.Channel = None,
     preset: o.Preset = None,
+    network: o.Network = None,
     split: o.Split = None,
     bits: o.Bits = None,
     seed: o.Seed = None,
@@ -85,6 +96,8 @@ def train(
     beamformer: o.Beamformer = None,
     station: o.Station = None,
     shape: o.Shape = None,
+    axes: o.Axes = None,
+    mix_channels: o.MixChannels = None,
     again: o.Again = False,
 ) -> None:
     """Train the quantised model, or resume its training."""
@@ -92,39 +105,124 @@ def train(
 
 
 @app.command()
-def export(folder: o.RunFolder) -> None:
+def export(context: typer.Context, folder: o.RunFolder) -> None:
     """Write QONNX and the integer ONNX; measure quality."""
-    _build("export", folder)
+    _build(context, folder, "export")
 
 
 @app.command("compile")
-def compile_rtl(folder: o.RunFolder, target: o.Target = None) -> None:
+def compile_rtl(
+    context: typer.Context,
+    folder: o.RunFolder,
+    target: o.Target = None,
+    deadline: o.Deadline = None,
+    budget: o.Budget = None,
+    clock: o.Clock = None,
+    weights: o.Weights = None,
+    prefix: o.Prefix = None,
+) -> None:
     """Write SystemVerilog for the STA and the AP."""
-    _build("compile", folder, target=target)
+    _build(context, folder, "compile")
 
 
 @app.command()
-def verify(folder: o.RunFolder, frames: o.Frames = None) -> None:
+def sweep(
+    context: typer.Context,
+    folder: o.RunFolder,
+    target: o.Target = None,
+    clock: o.Clock = None,
+    weights: o.Weights = None,
+) -> None:
+    """Show each core's area against its latency."""
+    _build(context, folder, "sweep")
+
+
+@app.command()
+def finn(
+    context: typer.Context,
+    folder: o.RunFolder,
+    target: o.Target = None,
+    deadline: o.Deadline = None,
+    clock: o.Clock = None,
+) -> None:
+    """Write a project for stock FINN."""
+    _build(context, folder, "finn")
+
+
+@app.command()
+def verify(context: typer.Context, folder: o.RunFolder, frames: o.Frames = None) -> None:
     """Simulate the RTL against ONNX Runtime, bit for bit."""
-    _build("verify", folder, frames=frames)
+    _build(context, folder, "verify")
 
 
 @app.command()
-def latency(folder: o.RunFolder) -> None:
+def latency(context: typer.Context, folder: o.RunFolder) -> None:
     """Show the simulated latency, whole and by layer."""
-    _build("latency", folder)
+    _build(context, folder, "latency")
 
 
 @app.command()
-def synth(folder: o.RunFolder, target: o.Target = None) -> None:
+def synth(
+    context: typer.Context,
+    folder: o.RunFolder,
+    target: o.Target = None,
+    deadline: o.Deadline = None,
+    budget: o.Budget = None,
+    clock: o.Clock = None,
+    weights: o.Weights = None,
+    prefix: o.Prefix = None,
+) -> None:
     """Count resources and logic depth with Yosys."""
-    _build("synth", folder, target=target)
+    _build(context, folder, "synth")
 
 
 @app.command()
-def bitstream(folder: o.RunFolder, target: o.Target = None, vivado: o.Vivado = None) -> None:
-    """Build sta.bit and ap.bit with Vivado."""
-    _build("bitstream", folder, target=target, vivado=vivado)
+def bitstream(
+    context: typer.Context,
+    folder: o.RunFolder,
+    target: o.Target = None,
+    deadline: o.Deadline = None,
+    budget: o.Budget = None,
+    clock: o.Clock = None,
+    weights: o.Weights = None,
+    prefix: o.Prefix = None,
+    vivado: o.Vivado = None,
+    folder_only: o.FolderOnly = False,
+) -> None:
+    """Build the bitstreams, with Vivado or nextpnr."""
+    _build(context, folder, "folder" if folder_only else "bitstream")
+
+
+@app.command()
+def program(folder: o.RunFolder, vivado: o.Vivado = None) -> None:
+    """Load the self-test design into a board, over JTAG."""
+    from fpnet.flow import api
+
+    api.program(folder, vivado)
+
+
+@app.command()
+def board(folder: o.RunFolder, port: o.Port, load: o.Load = False) -> None:
+    """Read a board's verdict, digest and measured latency; load weights."""
+    from fpnet.flow import api
+
+    assert port
+    print("\n".join(api.ask_board(folder, port, load).lines()))
+
+
+@app.command()
+def compare(
+    base: o.BaseFolder, folder: o.RunFolder, margins: o.Margins = None, junit: o.Junit = None
+) -> None:
+    """Set two runs side by side; fail if the second is worse."""
+    from fpnet.cli.tables.checks import show_comparison
+    from fpnet.flow import api
+    from fpnet.flow.comparison import parse_margins
+
+    comparison = api.compare(base, folder, parse_margins(margins or []), junit)
+    show_comparison(comparison)
+    if not comparison.passed:
+        raise FpnetError(f"{folder} is worse than {base}.")
 
 
 @app.command()
@@ -138,7 +236,7 @@ def regress(
     save_golden: o.SaveGolden = None,
 ) -> None:
     """Run the long bit-exact regression; write JUnit XML."""
-    from fpnet.cli.tables import show_regression
+    from fpnet.cli.tables.checks import show_regression
     from fpnet.flow.regress import regress
 
     result = regress(**_given(context))
@@ -168,6 +266,7 @@ def adapt(
     seed: o.Seed = None,
     station: o.Station = None,
     shape: o.Shape = None,
+    axes: o.Axes = None,
 ) -> None:
     """Fine-tune a run's model on new captures, as a new run."""
     from fpnet.cli.tables import show
@@ -185,6 +284,8 @@ def inspect(
     beamformer: o.Beamformer = None,
     station: o.Station = None,
     shape: o.Shape = None,
+    axes: o.Axes = None,
+    mix_channels: o.MixChannels = None,
 ) -> None:
     """Say what a capture or a data set holds."""
     from fpnet.flow import api
@@ -203,6 +304,7 @@ def convert(
     beamformer: o.Beamformer = None,
     station: o.Station = None,
     shape: o.Shape = None,
+    axes: o.Axes = None,
 ) -> None:
     """Write a capture's BFMs."""
     from fpnet.flow import api
@@ -220,19 +322,22 @@ def predict(
     save: o.Save = None,
     station: o.Station = None,
     shape: o.Shape = None,
+    axes: o.Axes = None,
+    port: o.Port = None,
 ) -> None:
     """Print each frame's zone, anomaly score and flag as CSV."""
     from fpnet.flow import api
 
-    api.predict(**_given(context)).write_csv(sys.stdout)
+    for index, batch in enumerate(api.predict_batches(**_given(context))):
+        batch.write_csv(sys.stdout, header=index == 0)
 
 
 @bench.command()
-def peers(folder: o.RunFolder) -> None:
+def peers(folder: o.RunFolder, alkaid: o.Alkaid = True) -> None:
     """Measure stock FINN and alkaid on the run's weights."""
-    from fpnet.bench.peers.measure import compare, render
+    from fpnet.bench.peers import compare, render
 
-    print(render(compare(folder)))
+    print(render(compare(folder, with_alkaid=alkaid)))
 
 
 @bench.command()

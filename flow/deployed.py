@@ -1,4 +1,4 @@
-"""What a run holds once it is exported, read without torch."""
+"""What a run holds of its model, read without torch."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,10 +8,46 @@ from numpy.typing import NDArray
 
 from fpnet.base.files import read_json, write_json
 from fpnet.flow.run.folder import Run
+from fpnet.model.spec import Spec, read_spec
+from fpnet.wifi.bfm import Bfms
+from fpnet.wifi.channel import Channel, Shape
+
+MODEL_FILES = ("spec.json", "weights.npz", "zones.json", "channel.json", "threshold.json", "frames.npz")
+SECOND_MODELS = ("shuffled", "extreme")  # in reload/, each with an export/ and an rtl/ of its own
 
 
 @dataclass(frozen=True)
-class Model:
+class Trained:
+    """The folder that training wrote. One of format 1 has neither a channel nor a threshold."""
+
+    spec: Spec
+    zones: list[str]  # none for a codec alone
+    channel: Channel | None
+    threshold: int | None
+
+    @property
+    def like(self) -> Channel | Shape:
+        """What a capture must match."""
+        return self.channel or self.spec.shape
+
+    def save(self, folder: Path) -> None:
+        """The spec is saved with the weights."""
+        write_json(folder / "zones.json", self.zones)
+        write_json(folder / "threshold.json", self.threshold)
+        write_json(folder / "channel.json", self.channel and asdict(self.channel))
+
+    @staticmethod
+    def read(folder: Path) -> "Trained":
+        paths = folder / "channel.json", folder / "threshold.json"
+        channel, threshold = (read_json(path) if path.exists() else None for path in paths)
+        zones = read_json(folder / "zones.json")
+        return Trained(read_spec(folder), zones, channel and Channel.from_json(channel), threshold)
+
+
+@dataclass(frozen=True)
+class Exported:
+    """export/model.json: what a user of the graphs must know beside them."""
+
     zones: list[str]
     shape: list[int]  # tones, antennas, streams
     code_bits: list[int]
@@ -21,20 +57,27 @@ class Model:
         write_json(folder / "model.json", asdict(self))
 
     @staticmethod
-    def of(run: Run) -> "Model":
-        return Model(**read_json(run.path / "export/model.json"))
+    def read(folder: Path) -> "Exported":
+        return Exported(**read_json(folder / "model.json"))
 
 
 @dataclass(frozen=True)
 class HeldOut:
     """The BFMs that training never saw."""
 
-    validation: NDArray[np.complex64]
-    test: NDArray[np.complex64]
+    validation: Bfms
+    test: Bfms
     zone: NDArray[np.int64]  # of each test frame
-    outside: NDArray[np.complex64]  # may be empty
+
+    def save(self, folder: Path) -> None:
+        np.savez(folder / "frames.npz", allow_pickle=False, **vars(self))
 
     @staticmethod
-    def of(run: Run) -> "HeldOut":
-        with np.load(run.path / "train/frames.npz") as arrays:
-            return HeldOut(**arrays, outside=np.load(run.path / "outside/frames.npy"))
+    def read(folder: Path) -> "HeldOut":
+        with np.load(folder / "frames.npz") as arrays:
+            return HeldOut(**arrays)
+
+
+def outside_frames(run: Run) -> Bfms:
+    """There may be none."""
+    return np.load(run.path / "outside/frames.npy")

@@ -2,90 +2,94 @@
 
 import csv
 import re
-from dataclasses import dataclass, replace
+import shutil
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TextIO
+from tempfile import TemporaryFile
+from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fpnet.base.errors import FpnetError
-from fpnet.base.files import user_cache, write_arrays
-from fpnet.flow.deployed import Model
+from fpnet.base.errors import FpnetError, naming
+from fpnet.base.files import replacing
+from fpnet.base.progress import say
+from fpnet.flow.deployed import Exported, Trained
+from fpnet.flow.engines import ENGINES, open_engine
+from fpnet.flow.outputs import check_output
 from fpnet.flow.run import staleness
 from fpnet.flow.run.build import update
 from fpnet.flow.run.folder import Run
-from fpnet.hls_export.frontend.runtime import Outputs, run_reference
-from fpnet.hw import driver
-from fpnet.hw.design import Design, Frames
 from fpnet.model.lanes import from_port, to_port
-from fpnet.wifi.captures import read_capture
+from fpnet.wifi.captures import Stream, stream_capture
 
-ENGINES = {"onnx": "export", "rtl": "rtl", "board": "rtl"}  # and the stage that each needs
 _FORMULA = re.compile(r"\s*([=@]|[-+].*[(|!])", re.DOTALL)  # a name such as -30deg can run nothing
+_DRIFT_FACTOR, _DRIFT_SHARE = 3, 0.1  # flags beyond both suggest that the room has changed
 
 
 @dataclass(frozen=True)
 class Predictions:
+    """A codec alone has no zone, score or flag."""
+
     frame: NDArray[np.int64]  # each frame's position in the capture
-    zone: NDArray[np.str_]
-    score: NDArray[np.int64]
-    anomalous: NDArray[np.bool_]
+    zone: NDArray[np.str_] | None
+    score: NDArray[np.int64] | None
+    anomalous: NDArray[np.bool_] | None
     code: NDArray[np.int8]  # [frames, fields]
     v: NDArray[np.complex64]  # the reconstructed BFMs, [frames, tones, antennas, streams]
 
-    def write_csv(self, file: TextIO) -> None:
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {name: values for name, values in vars(self).items() if values is not None}
+
+    def write_csv(self, file: TextIO, header: bool = True) -> None:
         """A zone's name that a spreadsheet would run as a formula gets a leading apostrophe."""
-        zones = self.zone.tolist()
-        cells = {name: f"'{name}" if _FORMULA.match(name) else name for name in set(zones)}
-        flags = self.anomalous.astype(int).tolist()
-        columns = self.frame.tolist(), map(cells.get, zones), self.score.tolist(), flags
+        columns: dict[str, Iterable[object]] = {"frame": self.frame.tolist()}
+        if self.zone is None or self.score is None or self.anomalous is None:
+            columns |= {f"field{index}": field.tolist() for index, field in enumerate(self.code.T)}
+        else:
+            zones = self.zone.tolist()
+            cells = {name: f"'{name}" if _FORMULA.match(name) else name for name in set(zones)}
+            flags = self.anomalous.astype(int).tolist()
+            columns |= {"zone": map(cells.get, zones), "score": self.score.tolist(), "anomalous": flags}
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["frame", "zone", "score", "anomalous"])
-        writer.writerows(zip(*columns, strict=True))
+        if header:
+            writer.writerow(columns)
+        writer.writerows(zip(*columns.values(), strict=True))
+
+    @staticmethod
+    def joined(batches: Iterable["Predictions"]) -> "Predictions":
+        columns = zip(*(vars(batch).values() for batch in batches), strict=True)
+        arrays: list[Any] = [None if parts[0] is None else np.concatenate(parts) for parts in columns]
+        return Predictions(*arrays)
 
 
-def predict(
+def predict_batches(
     folder: Path | str,
     capture: Path | str,
     engine: str = "onnx",
     save: Path | str | None = None,
     station: str | None = None,
     shape: str | None = None,
-) -> Predictions:
-    """Each frame of `capture` through the run's model. The arrays also go to the .npz file `save`."""
+    *,
+    axes: str | None = None,
+    port: str | None = None,
+) -> Iterator[Predictions]:
+    """As `predict`, a few thousand frames at a time: memory does not grow with the capture."""
     if engine not in ENGINES:
         raise FpnetError(f"--engine is '{engine}'; choose from {', '.join(ENGINES)}")
-    check_output(save, capture)
+    if port and engine != "board":
+        raise FpnetError("--port names a board's serial port, so it needs --engine board")
+    check_output(save, capture, _is_saved_prediction, "predictions")
     run = _ready(folder, ENGINES[engine])
-    exported, model = run.digest("export"), Model.of(run)
-    tones, antennas, streams = model.shape
     own = run.settings.selection()
-    found = read_capture(capture, replace(own, station=station, shape=shape), (tones, antennas, streams), own)
-    if engine == "onnx":
-        outputs = run_reference(run.path / "export", to_port(found.v))
-        anomalous = outputs.score > model.threshold
-    else:
-        outputs, anomalous = _in_hardware(run, to_port(found.v), on_board=engine == "board")
-    if run.digest("export") != exported:
-        raise FpnetError(f"{run.path}: another command replaced the model meanwhile. Try again.")
-    zone, v = np.array(model.zones)[outputs.zone], from_port(outputs.bfm, streams)
-    predictions = Predictions(found.positions, zone, outputs.score, anomalous, outputs.code, v)
-    if save:
-        write_arrays(Path(save), vars(predictions))
-    return predictions
-
-
-def check_output(out: Path | str | None, capture: Path | str) -> None:
-    """Arguments in the wrong order must not cost a capture."""
-    if out is None:
-        return
-    if Path(out).suffix.lower() != ".npz":
-        raise FpnetError(f"{out}: the output's name must end in .npz")
-    if Path(out).resolve() == Path(capture).resolve():
-        raise FpnetError(f"{out}: the output would overwrite the capture")
-    if not Path(out).parent.is_dir():
-        raise FpnetError(f"{out}: there is no folder {Path(out).parent}")
+    selection = replace(own, station=station, shape=shape, axes=axes)
+    batches = _predicted(
+        run, stream_capture(capture, selection, Trained.read(run.path / "train").like, own), engine, port
+    )
+    return _saving(batches, Path(save)) if save else batches
 
 
 def _ready(folder: Path | str, stage: str) -> Run:
@@ -97,26 +101,57 @@ def _ready(folder: Path | str, stage: str) -> Run:
     return run
 
 
-def _in_hardware(run: Run, bfm: NDArray[np.int8], on_board: bool) -> tuple[Outputs, NDArray[np.bool_]]:
-    """The outputs, and the flags, which the RTL raises itself."""
-    design = Design.load(run.path / "rtl")
-    frames = _on_board(run, design, bfm) if on_board else _simulated(design, bfm)
-    zone, score = (frames.result[name].astype(np.int64) for name in ("zone", "score"))
-    code = design.unpack_code(frames.code).astype(np.int8)
-    return Outputs(code, frames.bfm_out, zone, score), frames.result["anomalous"] > 0
+def _predicted(run: Run, stream: Stream, engine: str, port: str | None) -> Iterator[Predictions]:
+    exported, record = run.digest("export"), run.record("export")
+    model, flagged, frames = Exported.read(run.path / "export"), 0, 0
+    assert record
+    with open_engine(run, engine, port) as compute:
+        for batch in stream:
+            outputs, anomalous = compute(to_port(batch.v))
+            if run.digest("export") != exported:
+                raise FpnetError(f"{run.path}: another command replaced the model meanwhile. Try again.")
+            zone = None if outputs.zone is None else np.array(model.zones)[outputs.zone]
+            v = from_port(outputs.bfm, model.shape[2])
+            yield Predictions(batch.positions, zone, outputs.score, anomalous, outputs.code, v)
+            frames += len(v)
+            flagged += 0 if anomalous is None else int(anomalous.sum())
+    if model.zones:
+        say(_flag_summary(flagged, frames, record.report["quality"]["anomaly"]["fpr"]))
 
 
-def _simulated(design: Design, bfm: NDArray[np.int8]) -> Frames:
-    from fpnet.hw.sim.core_sim import simulate  # cocotb is slow to load
+def _flag_summary(flagged: int, frames: int, expected: float) -> str:
+    share = flagged / frames
+    line = f"Flagged {flagged:,} of {frames:,} frames: {share:.1%}, against {expected:.1%} expected."
+    if share > max(_DRIFT_FACTOR * expected, _DRIFT_SHARE):
+        line += " If the station was in them, the room has changed: see `fpnet adapt`."
+    return line
 
-    return simulate(design, bfm, user_cache(), stall=False).frames
+
+def _is_saved_prediction(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        names = {name.removesuffix(".npy") for name in archive.namelist()}
+    return names in ({field.name for field in fields(Predictions)}, {"frame", "code", "v"})
 
 
-def _on_board(run: Run, design: Design, bfm: NDArray[np.int8]) -> Frames:
-    folder = run.path / "vivado"
-    try:
-        if not folder.exists() or driver.read_model(folder).digest != design.digest:
-            raise FpnetError(f"{run.path}: no bitstreams of its model. Build them with `fpnet bitstream`.")
-        return Frames(bfm, *driver.run_frames(folder, bfm))
-    except driver.DriverError as error:
-        raise FpnetError(str(error)) from error
+def _saving(batches: Iterable[Predictions], path: Path) -> Iterator[Predictions]:
+    """Pass the batches on, and then write them as one .npz file. Meanwhile they wait on disk."""
+    with ExitStack() as stack:
+        spools: dict[str, Any] = {}
+        frames = 0
+        for batch in batches:
+            with naming(path):
+                for name, values in batch.arrays().items():
+                    if name not in spools:
+                        spools[name] = stack.enter_context(TemporaryFile(dir=path.parent))
+                    spools[name].write(values.tobytes())
+            frames += len(batch.frame)
+            yield batch
+        with naming(path), replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+            for name, last in batch.arrays().items():
+                header = {"descr": last.dtype.str, "fortran_order": False, "shape": (frames, *last.shape[1:])}
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.lib.format.write_array_header_1_0(member, header)
+                    spools[name].seek(0)
+                    shutil.copyfileobj(spools[name], member)

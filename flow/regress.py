@@ -8,22 +8,23 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from math import log10
 from pathlib import Path
-from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 import numpy as np
 
 from fpnet.base.errors import FpnetError
-from fpnet.base.files import replacing, user_cache, writing_into
+from fpnet.base.files import user_cache, writing_into
 from fpnet.base.progress import progress, say
-from fpnet.flow.deployed import HeldOut
+from fpnet.flow.deployed import SECOND_MODELS, HeldOut, outside_frames
+from fpnet.flow.junit import TestCase, write_junit
 from fpnet.flow.run.build import update
 from fpnet.flow.run.folder import Run
 from fpnet.flow.settings import FEWEST_FRAMES, MOST_FRAMES
 from fpnet.hw import driver, tools
+from fpnet.hw.build import folder as build_folder
 from fpnet.hw.design import CORES, Design, Frames
-from fpnet.hw.regress.cases import CASES, Case, Subject, applies, golden_frames
+from fpnet.hw.regress.case import Case, Compiled, Subject
+from fpnet.hw.regress.cases import CASES, cases_for, golden_frames
 from fpnet.hw.sim.checks import checked_simulator
-from fpnet.hw.vivado import folder as vivado_folder
 from fpnet.model.lanes import to_port
 
 _CYCLES = 10**7  # the default number of frames is the power of ten below this over a frame's latency
@@ -62,38 +63,46 @@ def regress(
     tools.find("verilator")
     seed = secrets.randbelow(10**6) if seed is None else seed
     with Run.locked(folder) as run:
-        update(run, ["rtl"])
+        update(run, ["reload" if run.settings.loadable else "rtl"])
         subject = _subject(run, frames, Path(golden) if golden else None)
         say(f"Seed {seed}")
-        cases = [Case(name, core, subject, seed) for name in dict.fromkeys(only or CASES) for core in CORES]
-        cases = [case for case in cases if applies(case.name, case.core, subject)]
+        if not (cases := cases_for(subject, seed, only or CASES)):
+            raise FpnetError(f"The case {only[0]} does not apply to the cores of {run.path}.")
         _run_all(cases)
         for case in (case for case in cases if case.failure):
             options = ["--seed", seed, "--frames", subject.frames, "--only", case.name]
             words = ["fpnet", "regress", run.path, *options, *(["--golden", golden] if golden else [])]
             case.failure = f"{case.failure}\nTo repeat it: {shlex.join(map(str, words))}"
         result = Regression(seed, cases, subject.waveforms / "junit.xml")
-        _write_junit(result, subject.design)
+        about = {"seed": seed, "model": subject.design.digest, "target": subject.design.target}
+        tests = [
+            TestCase(c.core, c.name, c.failure, {"frames": c.frames, **c.reached}, c.seconds) for c in cases
+        ]
+        write_junit(result.junit, "fpnet", about, tests)
         if save_golden:
             with writing_into(Path(save_golden)) as draft:
-                vivado_folder.write_project(
-                    subject.design, golden_frames(subject, seed), {"seed": seed}, draft
-                )
+                build_folder.write(subject.design, golden_frames(subject, seed), {"seed": seed}, draft)
     return result
 
 
 def _subject(run: Run, frames: int | None, golden: Path | None) -> Subject:
-    design, held_out = Design.load(run.path / "rtl"), HeldOut.of(run)
-    real = to_port(np.concatenate([held_out.test, held_out.outside]))
-    frames = frames or max(100, 10 ** int(log10(_CYCLES / sum(design.cycles.values()))))
+    design, held_out = Design.load(run.path / "rtl"), HeldOut.read(run.path / "train")
+    real = to_port(np.concatenate([held_out.test, outside_frames(run)]))
+    frames = frames or max(
+        100, 10 ** int(log10(_CYCLES / sum(core.cycles for core in design.cores.values())))
+    )
     saved = _read_golden(golden, design) if golden else None
     (run.path / "regress").mkdir(exist_ok=True)
-    return Subject(design, run.path / "export", real, frames, user_cache(), run.path / "regress", saved)
+    second = [run.path / "reload" / name for name in SECOND_MODELS if design.loadable]
+    others = [Compiled(Design.load(folder / "rtl"), folder / "export") for folder in second]
+    return Subject(
+        design, run.path / "export", real, frames, user_cache(), run.path / "regress", saved, others
+    )
 
 
 def _read_golden(folder: Path, design: Design) -> tuple[Frames, int]:
     try:
-        model, frames = driver.read_model(folder), Frames(**driver.read_golden(folder))
+        model, frames = driver.read_model(folder), driver.read_golden(folder)
     except driver.DriverError as error:
         raise FpnetError(str(error)) from error
     saved, own = ((x.tones, x.lanes, x.code_bytes) for x in (model, design))
@@ -101,6 +110,8 @@ def _read_golden(folder: Path, design: Design) -> tuple[Frames, int]:
         raise FpnetError(
             f"{folder}: its tones, lanes and codeword bytes are {saved}, but the run's are {own}"
         )
+    if any(model.ports(core) != design.model.ports(core) for core in CORES):
+        raise FpnetError(f"{folder}: it was saved from cores with other ports than the run's")
     if model.digest != design.digest:
         say(f"{folder}: saved from model {model.digest}; the run's is {design.digest}")
     return frames, model.threshold
@@ -109,7 +120,7 @@ def _read_golden(folder: Path, design: Design) -> tuple[Frames, int]:
 def _run_all(cases: list[Case]) -> None:
     subject = cases[0].subject
     say("Building the simulators...")
-    for core, in_shell in dict.fromkeys((case.core, case.name == "malformed") for case in cases):
+    for core, in_shell in dict.fromkeys((case.core, case.recipe.in_shell) for case in cases):
         checked_simulator(subject.design, core, subject.cache, in_shell)
     counts = [0] * len(cases)
     total = len(CORES) * subject.frames
@@ -127,25 +138,3 @@ def _run_all(cases: list[Case]) -> None:
             list(pool.map(work, range(len(cases))))
         finally:
             pool.shutdown(cancel_futures=True)
-
-
-def _write_junit(result: Regression, design: Design) -> None:
-    def properties(parent: Element, values: dict[str, object]) -> None:
-        listed = SubElement(parent, "properties")
-        for name, value in values.items():
-            SubElement(listed, "property", name=name, value=str(value))
-
-    failures = sum(bool(case.failure) for case in result.cases)
-    root = Element("testsuites")
-    suite = SubElement(root, "testsuite", name="fpnet", tests=str(len(result.cases)), failures=str(failures))
-    properties(suite, {"seed": result.seed, "model": design.digest, "target": design.target})
-    for case in result.cases:
-        element = SubElement(
-            suite, "testcase", classname=case.core, name=case.name, time=f"{case.seconds:.2f}"
-        )
-        properties(element, {"frames": case.frames, **case.reached})
-        if case.failure:
-            SubElement(element, "failure", message=case.failure.partition("\n")[0]).text = case.failure
-    indent(root)
-    with replacing(result.junit) as draft:
-        ElementTree(root).write(draft, encoding="utf-8", xml_declaration=True)

@@ -36,7 +36,12 @@ def examples(export: Path, held_out: HeldOut, zones: list[str]) -> list[Example]
     chosen = {rank: order[round(share * (count - 1))] for rank, share in _SHOWN.items()}
     return [
         Example(
-            rank, count, frames[i], zones[held_out.zone[frames[i]]], similarity[i], _plots(v[i], decoded[i])
+            rank,
+            count,
+            frames[i],
+            zones[held_out.zone[frames[i]]] if zones else "",
+            similarity[i],
+            _plots(v[i], decoded[i]),
         )
         for rank, i in chosen.items()
     ]

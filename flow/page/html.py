@@ -8,19 +8,18 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fpnet.base.files import read_json, replacing
-from fpnet.flow.deployed import HeldOut, Model
+from fpnet.flow.deployed import Exported, HeldOut
 from fpnet.flow.page import anomaly, bfm, hardware, plot, training, zones
 from fpnet.flow.page.scored import scored
 from fpnet.flow.page.status import Status, statuses
 from fpnet.flow.page.verdict import verdict
 from fpnet.flow.run.folder import PAGE, Run
-from fpnet.hw.boards import board
 
 
 def write_page(run: Run) -> Path:
     """Show the run as it stands. Nothing is built, and a stage that is not current gives no figure."""
     status = statuses(run)
-    target = board(run.settings.target)
+    target = run.settings.board()
     html = (
         _environment()
         .get_template("page.html.j2")
@@ -33,7 +32,8 @@ def write_page(run: Run) -> Path:
             verdict=verdict(status, target),
             timelines=hardware.timelines(status["verify"].report),
             estimate=hardware.estimate(status["synth"].report, target),
-            vendor=hardware.vendor(status["vivado"].report, target),
+            routed=hardware.routed(status["build"].report, target),
+            sweeps=hardware.sweeps(status["sweep"].report, status["rtl"].report),
             edited=[path.name for path in run.altered("rtl")] if status["rtl"].record else [],
             tools={k: v for own in status.values() if own.record for k, v in own.record.tools.items()},
             **_model_figures(run, status),
@@ -49,14 +49,13 @@ def _model_figures(run: Run, status: dict[str, Status]) -> dict[str, Any]:
     if status["train"].record:
         figures["curves"] = training.curves(read_json(run.path / "train/curves.json"))
     if status["export"].record:
-        model, held_out = Model.of(run), HeldOut.of(run)
-        frames = scored(run, held_out)
-        figures |= {
-            "examples": bfm.examples(run.path / "export", held_out, model.zones),
-            "zones": zones.zones(model, held_out.zone, frames),
-            "scores": anomaly.scores(frames, model.threshold),
-            "roc": anomaly.roc(frames, model.threshold),
-        }
+        model, held_out = Exported.read(run.path / "export"), HeldOut.read(run.path / "train")
+        figures["examples"] = bfm.examples(run.path / "export", held_out, model.zones)
+        if model.zones:
+            frames = scored(run, held_out)
+            figures["zones"] = zones.zones(model, held_out.zone, frames)
+            figures["scores"] = anomaly.scores(frames, model.threshold)
+            figures["roc"] = anomaly.roc(frames, model.threshold)
     return figures
 
 

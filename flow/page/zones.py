@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fpnet.flow.deployed import Model
+from fpnet.flow.deployed import Exported
 from fpnet.flow.page.scored import Scored
 
 _SHADES = 10
@@ -55,7 +55,7 @@ class Zones:
         return {style: "".join(parts) for style, parts in strokes.items()}
 
 
-def zones(model: Model, truth: NDArray[np.int64], scored: Scored) -> Zones:
+def zones(model: Exported, truth: NDArray[np.int64], scored: Scored) -> Zones:
     size = len(model.zones)
     counts = np.bincount(truth * size + scored.zone, minlength=size * size).reshape(size, size)
     alarms = np.bincount(truth[scored.score > model.threshold], minlength=size).tolist()

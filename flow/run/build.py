@@ -12,12 +12,13 @@ from fpnet.base.errors import FpnetError
 from fpnet.base.files import draft_folder
 from fpnet.base.progress import say
 from fpnet.flow.run import staleness
-from fpnet.flow.run.folder import FORMAT, RECORD, Record, Run, stage_files
+from fpnet.flow.run.folder import FORMAT, RECORD, Record, Run, digest_of, file_digest, stage_files
 from fpnet.flow.run.handover import hand_over
 from fpnet.flow.run.report import write_report
 from fpnet.flow.run.staleness import STAGES
 from fpnet.hw import tools
-from fpnet.hw.vivado import runner as vivado
+from fpnet.hw.design import Design
+from fpnet.hw.stamp import restamp, stamped_files
 
 _LIBRARIES = ("fpnet", "torch", "brevitas", "finn-plus", "qonnx", "onnx", "onnxruntime", "cocotb")
 _HELPERS = {"verilator": ("c++", "make")}  # the programs that a tool calls
@@ -29,6 +30,7 @@ def update(run: Run, goals: Sequence[str], train: bool = False, again: Sequence[
     Without `train`, the run's model is taken as it is, even if its captures have changed since.
     """
     names = staleness.needed(*goals)
+    run = replace(run, compiling="rtl" in names)
     write_report(run.path)  # what has gone stale must not outlive an interrupt
     if not train or ((run.path / "train").exists() and "train" not in again):
         check_model(run)
@@ -42,27 +44,11 @@ def update(run: Run, goals: Sequence[str], train: bool = False, again: Sequence[
             if title := STAGES[name].title:
                 say(f"{title} (changed: {', '.join(reasons)})..." if reasons else f"{title}...")
             record = _make(run, name)
-        elif name == "rtl" and (edited := run.altered(name)):
-            say(f"Edited by hand: {', '.join(map(str, edited))}. `fpnet compile` writes the RTL anew.")
+        elif name == "rtl":
+            _note_edits(run, record)
         if record.failure:
             raise FpnetError(record.failure)
     run.save()
-
-
-def build_bitstreams(run: Run, command: str | None) -> None:
-    """Vivado runs inside its stage's folder, which may also have been built elsewhere and copied back."""
-    folder, record = run.path / "vivado", run.record("vivado")
-    assert record
-
-    def note(report: dict[str, object]) -> None:
-        replace(record, report=report).save(folder)
-        write_report(run.path)
-
-    if vivado.is_built(folder):
-        note({"vivado": vivado.read_results(folder)})
-    else:
-        note({})
-        note({"vivado": vivado.build(folder, command)})
 
 
 def check_model(run: Run) -> None:
@@ -75,6 +61,25 @@ def check_model(run: Run) -> None:
         raise FpnetError(f"{run.path / 'train' / RECORD}: damaged or missing. {remedy}")
     if damaged := run.altered("train"):
         raise FpnetError(f"{damaged[0]}: changed or deleted since training. {remedy}")
+
+
+def _note_edits(run: Run, record: Record) -> None:
+    """RTL that was edited by hand is another design, so it gets another digest."""
+    folder, edited = run.path / "rtl", run.altered("rtl")
+    if edited:
+        say(f"Edited by hand: {', '.join(map(str, edited))}. `fpnet compile` writes the RTL anew.")
+    elif not record.inputs.get("edits"):
+        return
+    design = Design.load(folder)
+    stamps = design.paths(stamped_files(design))
+    changes = [(path.name, path in stamps or file_digest(path)) for path in edited]
+    edits = digest_of(changes) if edited else ""
+    if edits != record.inputs.get("edits"):
+        compiled = record.report["compile"] | {"digest": restamp(design, edits).digest}
+        files = record.files | {path.name: file_digest(path) for path in stamps if path not in edited}
+        inputs = record.inputs | {"edits": edits}
+        replace(record, inputs=inputs, report={"compile": compiled}, files=files).save(folder)
+        write_report(run.path)
 
 
 def _reasons(run: Run, name: str, afresh: bool) -> list[str]:

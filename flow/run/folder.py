@@ -49,6 +49,7 @@ class Record:
 class Run:
     path: Path
     settings: Settings  # once there is a model, those saved are always the ones that it was trained with
+    compiling: bool = False  # whether the command at work will make RTL
 
     @staticmethod
     def open(path: Path | str, create: bool = False) -> "Run":

@@ -10,10 +10,11 @@ from pathlib import Path, PurePosixPath
 
 from fpnet.base.progress import say
 from fpnet.flow.run.folder import PAGE, RECORD, REPORT, Record, Run
-from fpnet.flow.run.staleness import STAGES
+from fpnet.flow.run.staleness import BUILD_FOLDERS, STAGES
+from fpnet.hw.build import products
 
 _OF_THE_RTL = ("regress",)  # results that are no stage
-_OF_THE_MODEL = (REPORT, PAGE, *_OF_THE_RTL, "sweep", "finn", "peers", "experiments")
+_OF_THE_MODEL = (REPORT, PAGE, *_OF_THE_RTL, "peers", "experiments")
 
 
 def hand_over(run: Run, stage: str, draft: Path, record: Record) -> None:
@@ -46,10 +47,12 @@ def _swap(run: Run, stage: str, draft: Path, own: Collection[str]) -> None:
     earlier = _set_aside(run, [stage, *results])
     run.save()
     draft.rename(folder)
-    displaced = [name for name in others if _is_product(stage, name) or (folder / name).exists()]
-    for name in set(others) - set(displaced):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(earlier / stage / name, folder / name)
+    displaced = [name for name in others if (folder / name).exists()]
+    _move(set(others) - set(displaced), earlier / stage, folder)
+    if stage in BUILD_FOLDERS and not products.read(folder).designs:
+        outputs = {path.relative_to(folder) for pattern in products.OUTPUTS for path in folder.glob(pattern)}
+        _move(outputs, folder, earlier / stage)
+        displaced += outputs
     if edited or displaced or results:
         say(f"The earlier {' and '.join(f'{name}/' for name in (stage, *results))} moved to {earlier}")
     else:
@@ -58,8 +61,10 @@ def _swap(run: Run, stage: str, draft: Path, own: Collection[str]) -> None:
             earlier.parent.rmdir()
 
 
-def _is_product(stage: str, name: Path) -> bool:
-    return any(PurePosixPath(name.parts[0]).match(pattern) for pattern in STAGES[stage].products)
+def _move(names: Iterable[Path], source: Path, target: Path) -> None:
+    for name in names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(source / name, target / name)
 
 
 def _other_files(folder: Path, own: Collection[str]) -> Iterator[Path]:

@@ -12,7 +12,9 @@ from fpnet.flow.run.folder import Record, Run, digest_of
 from fpnet.flow.settings import Settings
 from fpnet.wifi import dataset
 
-_SELECTION = ("streams", "beamformer", "station", "shape")
+_SELECTION = ("streams", "beamformer", "station", "shape", "axes", "mix_channels", "channel")
+_MODEL = ("preset", "network_contents", "bits", "seed", "schedule")
+_SIZING = ("target", "board_contents", "deadline", "budget", "clock", "weights")
 _ADAPTING = ("base", "samples", "freeze_encoder")
 
 
@@ -25,23 +27,37 @@ class Stage:
     captures: str | None = None  # the setting that names the captures it reads
     tool: str | None = None
     editable: bool = False  # its files are for engineers, and later stages take them as they find them
-    products: tuple[str, ...] = ()  # patterns of what other tools make of its files, in its folder
 
     @property
     def code(self) -> str:
         return f"fpnet.flow.stages.{self.module}"
 
 
+BUILD_FOLDERS = ("vivado", "ecp5")
+_BUILD_FOLDER = Stage(
+    module="build_folder", title="Writing the build folder", needs=("train", "export", "rtl"), editable=True
+)
+
 STAGES = {
     "train": Stage(
         module="train",
         title="Training",
-        settings=("preset", "split", "bits", "seed", "schedule", *_SELECTION, *_ADAPTING),
+        settings=("split", *_SELECTION, *_MODEL, *_ADAPTING),
         captures="data",
     ),
     "outside": Stage(module="outside", needs=("train",), captures="outside"),
     "export": Stage(module="export", title="Exporting", needs=("train", "outside")),
-    "rtl": Stage(module="rtl", title="Compiling", needs=("export",), settings=("target",), editable=True),
+    "rtl": Stage(
+        module="rtl", title="Compiling", needs=("export",), settings=(*_SIZING, "prefix"), editable=True
+    ),
+    "sweep": Stage(module="sweep", title="Sweeping the deadline", needs=("export",), settings=_SIZING),
+    "finn": Stage(
+        module="finn",
+        title="Writing the FINN project",
+        needs=("train", "export"),
+        settings=_SIZING,
+        editable=True,
+    ),
     "verify": Stage(
         module="verify",
         title="Verifying the cores",
@@ -55,14 +71,15 @@ STAGES = {
         needs=("train", "outside", "export", "rtl"),
         tool="verilator",
     ),
-    "synth": Stage(module="synth", title="Synthesising with Yosys", needs=("rtl",), tool="yosys"),
-    "vivado": Stage(
-        module="build_folder",
-        title="Writing the build folder",
-        needs=("train", "export", "rtl"),
-        editable=True,
-        products=("*.bit", "*.hwh", "xsa", "reports", "vivado*.log"),
+    "reload": Stage(
+        module="reload",
+        title="Loading a second model",
+        needs=("train", "outside", "export", "rtl"),
+        settings=("frames",),
+        tool="verilator",
     ),
+    "synth": Stage(module="synth", title="Synthesising with Yosys", needs=("rtl",), tool="yosys"),
+    **dict.fromkeys(BUILD_FOLDERS, _BUILD_FOLDER),
 }
 
 
@@ -84,7 +101,8 @@ def inputs(run: Run, name: str, read_captures: bool = True) -> dict[str, Any]:
     found |= {need: run.digest(need) for need in stage.needs}
     if stage.captures and read_captures:
         captures = captures_of(run, name)
-        found["captures"] = dataset.digest(captures) if captures else None
+        outside = run.settings.outside if name == "train" else None
+        found["captures"] = dataset.digest(captures, without=outside) if captures else None
     return found
 
 
@@ -103,6 +121,9 @@ def changes(run: Run, name: str, afresh: bool = False) -> list[str]:
     # A record lacks the settings that came after it was written. It was made with their defaults.
     before = {key: getattr(Settings, key) for key in stage.settings} | record.inputs
     found = [key for key, now in inputs(run, name, afresh).items() if before.get(key, now) != now]
+    data = run.settings.data if name == "train" and record.format == 1 else None
+    if "captures" in found and data and dataset.digest(data) == before["captures"]:
+        found.remove("captures")  # format 1 did not leave out the outside captures that lay among the data
     damaged = [path for path in run.altered(name) if not (stage.editable and path.exists())]
     return found + [str(path.relative_to(run.path)) for path in damaged]
 

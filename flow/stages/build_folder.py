@@ -2,27 +2,28 @@
 
 from pathlib import Path
 
-from fpnet.flow.deployed import Model
+from fpnet.flow.deployed import Trained
 from fpnet.flow.run.folder import Outcome, Run
-from fpnet.flow.stages.vectors import expected
+from fpnet.flow.stages.vectors import expected, stimulus
+from fpnet.hw.build import folder as build_folder
 from fpnet.hw.design import Design
-from fpnet.hw.vivado import folder as vivado_folder
-from fpnet.model.lanes import LANE_EXPONENT
 
 _GOLDEN_FRAMES = 32
 
 
 def make(run: Run, folder: Path) -> Outcome:
-    design, trained = Design.load(run.path / "rtl"), run.record("train")
-    assert trained
-    data = run.settings.data
+    design, record = Design.load(run.path / "rtl"), run.record("train")
+    assert record
+    settings, trained = run.settings, Trained.read(run.path / "train")
     origin = {
-        "preset": run.settings.preset,
-        "data": Path(data).name if data else "simulated office",
-        "data_digest": trained.inputs.get("captures"),
-        "zones": Model.of(run).zones,
-        "input_scale": 2.0**LANE_EXPONENT,
+        "preset": settings.preset,
+        "data": Path(settings.data).name if settings.data else f"simulated {settings.channel or 'office'}",
+        "data_digest": record.inputs.get("captures"),
+        "zones": trained.zones,
+        "input_scale": 2.0**trained.spec.lane_exponent,
     }
-    golden = expected(run, design, _GOLDEN_FRAMES, outside=False)  # a new --outside must cost no bitstream
-    vivado_folder.write_project(design, golden, origin, folder)
+    if edited := run.altered("rtl"):
+        origin["edited"] = [path.name for path in edited]
+    frames = stimulus(run, _GOLDEN_FRAMES, outside=False)  # a new --outside must cost no bitstream
+    build_folder.write(design, expected(design, run.path / "export", frames), origin, folder)
     return Outcome()

@@ -1,41 +1,72 @@
-"""The export stage: QONNX, the integer references, the anomaly threshold, and the quality of all that."""
+"""The export stage: QONNX, the integer references, and their quality."""
 
 from pathlib import Path
 
 import numpy as np
 
-from fpnet.base.files import read_json
-from fpnet.flow.deployed import HeldOut, Model
-from fpnet.flow.run.folder import Outcome, Run
-from fpnet.hls_export.frontend import qonnx_export
+from fpnet.flow.deployed import Exported, HeldOut, Trained, outside_frames
+from fpnet.flow.run.folder import Outcome, Report, Run
 from fpnet.hls_export.frontend.graphs import write_graphs
+from fpnet.hls_export.frontend.qonnx_export import run_brevitas
 from fpnet.hls_export.frontend.runtime import run_reference
 from fpnet.model import metrics
 from fpnet.model.lanes import from_port, to_port
+from fpnet.model.network import Network
 from fpnet.model.training.threads import one_thread
 from fpnet.quant import training
+from fpnet.wifi.link import sum_rate
+
+_FORMAT_1_QUANTILE = 0.985
 
 
 @one_thread()
 def make(run: Run, folder: Path) -> Outcome:
-    network, held_out = training.load(run.path / "train"), HeldOut.of(run)
-    write_graphs(network, folder)
-
-    bfm = to_port(held_out.test)
-    test = run_reference(folder, bfm)
-    threshold = metrics.alarm_threshold(run_reference(folder, to_port(held_out.validation)).score)
-    outside = run_reference(folder, to_port(held_out.outside)).score if len(held_out.outside) else None
-    zones = read_json(run.path / "train/zones.json")
-    Model(zones, list(held_out.test.shape[1:]), network.code_bits, threshold).save(folder)
-
-    brevitas = qonnx_export.run_brevitas(network, bfm)
-    wrong = {name: int((values != getattr(brevitas, name)).sum()) for name, values in vars(test).items()}
-    quality = {
-        "feedback_bits": sum(network.code_bits),
-        "sgcs": metrics.sgcs(held_out.test, from_port(test.bfm, network.spec.streams)),
-        "accuracy": float(np.mean(test.zone == held_out.zone)),
-        "anomaly": metrics.detection(test.score, outside, threshold) | {"threshold": threshold},
+    network, held_out = training.load(run.path / "train"), HeldOut.read(run.path / "train")
+    model = export(run.path / "train", network, folder)
+    test = run_reference(folder, to_port(held_out.test))
+    decoded = from_port(test.bfm, network.spec.streams)
+    quality: Report = {
+        "feedback_bits": sum(model.code_bits),
+        "sgcs": metrics.sgcs(held_out.test, decoded),
+        "sum_rate": sum_rate(held_out.test, decoded),
     }
-    report = {"quality": quality, "export": {"frames": len(bfm), "brevitas_mismatches": sum(wrong.values())}}
+    if model.zones:
+        v = outside_frames(run)
+        outside = run_reference(folder, to_port(v)).score if len(v) else None
+        assert test.score is not None
+        quality["accuracy"] = float(np.mean(test.zone == held_out.zone))
+        quality["anomaly"] = metrics.detection(test.score, outside, model.threshold)
+        quality["anomaly"]["threshold"] = model.threshold
+    if run.settings.base and (run.path / run.settings.base / "frames.npz").exists():
+        quality["earlier_frames"] = _on_earlier_frames(run.path / run.settings.base, model, folder)
+
+    wrong = test.mismatches(run_brevitas(network, to_port(held_out.test)))
+    exactness = {"frames": len(held_out.test), "brevitas_mismatches": sum(wrong.values())}
     failure = f"Brevitas and the ONNX reference differ on the test frames, in these values: {wrong}"
-    return Outcome(report, failure if any(wrong.values()) else None)
+    return Outcome({"quality": quality, "export": exactness}, failure if any(wrong.values()) else None)
+
+
+def export(source: Path, network: Network, folder: Path) -> Exported:
+    """Write the graphs of `network`, with the zones and threshold of the trained model in `source`."""
+    trained = Trained.read(source)
+    write_graphs(network, folder)
+    threshold = trained.threshold
+    if threshold is None:  # format 1 did not store it, but fixed it by this rule
+        scores = run_reference(folder, to_port(HeldOut.read(source).validation)).score
+        assert scores is not None
+        threshold = int(np.quantile(scores, _FORMAT_1_QUANTILE, method="inverted_cdf"))
+    model = Exported(trained.zones, list(trained.spec.shape), trained.spec.code_bits, threshold)
+    model.save(folder)
+    return model
+
+
+def _on_earlier_frames(base: Path, model: Exported, folder: Path) -> Report:
+    """What an adapted model makes of the test frames of the model that it came from."""
+    earlier = HeldOut.read(base)
+    outputs = run_reference(folder, to_port(earlier.test))
+    figures = {"sgcs": metrics.sgcs(earlier.test, from_port(outputs.bfm, model.shape[2]))}
+    if outputs.zone is not None and outputs.score is not None:
+        named, truth = np.array(model.zones)[outputs.zone], np.array(Trained.read(base).zones)[earlier.zone]
+        figures["accuracy"] = float(np.mean(named == truth))
+        figures["fpr"] = float(np.mean(outputs.score > model.threshold))
+    return figures

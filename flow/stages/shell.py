@@ -4,17 +4,17 @@ from pathlib import Path
 
 from fpnet.base.files import user_cache
 from fpnet.flow.run.folder import Outcome, Run
-from fpnet.flow.stages.vectors import expected, judged
+from fpnet.flow.stages.vectors import expected, judged, stimulus
 from fpnet.hw.design import Design
 from fpnet.hw.sim.compare import mismatches
 from fpnet.hw.sim.shell_sim import run_through_shell
 
-_SHELL_FRAMES = 16
+_FRAMES = 16
 
 
 def make(run: Run, folder: Path) -> Outcome:
-    design = Design.load(run.path / "rtl")
-    wanted = expected(run, design, _SHELL_FRAMES)
-    frames, cycles = run_through_shell(design, wanted.bfm_in, user_cache(), run.settings.seed)
-    wrong, failure = judged(mismatches(design, wanted, frames), "The board shell")
-    return Outcome({"shell": {"frames": _SHELL_FRAMES, "mismatches": wrong, **cycles}}, failure)
+    design, frames = Design.load(run.path / "rtl"), stimulus(run, _FRAMES)
+    found, cycles = run_through_shell(design, frames, user_cache(), run.settings.seed)
+    wanted = expected(design, run.path / "export", frames)
+    wrong, failure = judged(mismatches(design, wanted, found), "The board shell")
+    return Outcome({"shell": {"frames": _FRAMES, "mismatches": wrong, **cycles}}, failure)

@@ -1,70 +1,97 @@
 """The training stage: from captures to a model, with the frames that it never saw."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 
 from fpnet.base.errors import FpnetError
-from fpnet.base.files import read_json, write_json
 from fpnet.base.progress import say
-from fpnet.flow.run.folder import Outcome, Run
+from fpnet.flow.deployed import HeldOut, Trained
+from fpnet.flow.run.folder import Outcome, Report, Run
+from fpnet.flow.settings import Settings
 from fpnet.flow.stages.outside import read_outside
+from fpnet.model.choices import CAPABILITIES
+from fpnet.wifi.channel import shape_text
+from fpnet.wifi.channel_models import simulate_channel
+from fpnet.wifi.classical import baselines
 from fpnet.wifi.dataset import Dataset, load_dataset
 from fpnet.wifi.office import simulate_office
-from fpnet.wifi.readers.contents import shape_text
 from fpnet.wifi.splits import Split, default_split, split
+
+_CHANNEL_FRAMES = 30_000
 
 
 def make(run: Run, folder: Path) -> Outcome:
     settings = run.settings
-    if settings.data:
-        dataset = load_dataset(settings.data, settings.selection())
-    else:
-        dataset, _ = simulate_office(settings.seed, streams=settings.streams)
-    _, tones, antennas, streams = dataset.v.shape
+    settings.check_trainable()
+    base = Trained.read(run.path / settings.base) if settings.base else None
+    dataset = _frames(settings, base)
     kind = settings.split or default_split(dataset)
     parts = split(dataset, kind, settings.seed)
-    if settings.base:
-        _check_adaptable(run, run.path / settings.base, dataset)
+    if base:
+        _check_adaptable(run, base, dataset)
         parts = _sampled(parts, dataset, settings.samples)
+    if not dataset.zones and not CAPABILITIES[settings.preset].codec_alone:
+        raise FpnetError(f"{settings.data}: no zone folders, which the {settings.preset} preset needs")
+    channel = base.channel if base else dataset.channel
+    _, tones, antennas, streams = dataset.v.shape
     if settings.outside:  # a fault in these should not wait until training is over
-        read_outside(settings, (tones, antennas, streams), quiet=True)
-    if not (run.path / "train").exists():
-        run.save()  # with no model to protect, a command without options resumes this training
-    source = f"{len(dataset.zones)} zones" if settings.data else "the simulated office"
-    say(f"Preset {settings.preset}, {source}, BFM {tones}x{antennas}x{streams}, {kind} split.")
+        read_outside(settings, channel or (tones, antennas, streams), dataset.zones, apart_from=dataset)
+    zones = f"{len(dataset.zones)} zones" if dataset.zones else "a codec alone"
+    source = zones if settings.data else f"{zones}, simulated"
+    say(f"Preset {settings.preset}, {source}, BFM {shape_text(dataset.v.shape[1:])}, {kind} split.")
 
     from fpnet.flow.stages.fit import fit  # only now, so that bad captures are refused before torch loads
 
-    quality = fit(run, dataset, parts, folder)
-    write_json(folder / "zones.json", dataset.zones)
-    held_out = {"validation": dataset.v[parts.validation], "test": dataset.v[parts.test]}
-    np.savez(folder / "frames.npz", allow_pickle=False, zone=dataset.zone[parts.test], **held_out)
-    model = {name: getattr(settings, name) for name in ("preset", "seed", "schedule")}
+    fitted = fit(run, dataset, parts, folder)
+    Trained(fitted.spec, list(dataset.zones), channel, fitted.threshold).save(folder)
+    HeldOut(dataset.v[parts.validation], dataset.v[parts.test], dataset.zone[parts.test]).save(folder)
     data = {
         "path": settings.data,
         "simulated": dataset.simulated,
+        "channel_model": settings.channel,
+        "channel": channel and asdict(channel),
         "shape": [tones, antennas, streams],
         "zones": len(dataset.zones),
         "frames": {name: len(frames) for name, frames in vars(parts).items()},
     }
-    return Outcome({"model": model, "data": data, "quality": {"split": kind, **quality}})
+    model = {name: getattr(settings, name) for name in ("preset", "seed", "schedule")}
+    quality = {"split": kind, **fitted.quality, **_classical(dataset, parts, sum(fitted.spec.code_bits))}
+    return Outcome({"model": model, "data": data, "quality": quality})
 
 
-def _check_adaptable(run: Run, base: Path, dataset: Dataset) -> None:
-    spec, zones = read_json(base / "spec.json"), read_json(base / "zones.json")
-    data = run.settings.data or "The simulated office"
-    shape = spec["tones"], spec["antennas"], spec["streams"]
-    for name in ("preset", "bits", "streams"):
-        if getattr(run.settings, name) != spec[name]:
-            raise FpnetError(f"{run.path}: an adapted run keeps --{name} {spec[name]}. Train a new run.")
-    if dataset.v.shape[1:] != shape:
-        found = shape_text(dataset.v.shape[1:])
-        raise FpnetError(f"{data}: its BFMs are {found}, and the model needs {shape_text(shape)}")
-    if odd := sorted(set(zones) ^ set(dataset.zones)):
-        fault = "has no captures here" if odd[0] in zones else "is new to the model"
-        raise FpnetError(f"{data}: adapting needs the model's own zones, but '{odd[0]}' {fault}")
+def _frames(settings: Settings, base: Trained | None) -> Dataset:
+    if settings.data:
+        like = base.like if base else None
+        return load_dataset(settings.data, settings.selection(), like, without=settings.outside)
+    if settings.channel:
+        assert settings.shape
+        return simulate_channel(settings.channel, settings.shape, settings.seed, _CHANNEL_FRAMES)
+    return simulate_office(settings.seed, streams=settings.streams)[0]
+
+
+def _classical(dataset: Dataset, parts: Split, bits: int) -> Report:
+    found = baselines(dataset.v[parts.train], dataset.v[parts.validation], dataset.v[parts.test], bits)
+    return {"baseline": asdict(found.best), "standard": asdict(found.standard)}
+
+
+def _check_adaptable(run: Run, base: Trained, dataset: Dataset) -> None:
+    data, built = run.settings.data or "The simulated frames", base.spec.zones
+    for name in ("preset", "bits"):
+        if getattr(run.settings, name) != (own := getattr(base.spec, name)):
+            raise FpnetError(f"{run.path}: an adapted run keeps --{name} {own}. Train a new run.")
+    if run.settings.network:
+        raise FpnetError(f"{run.path}: an adapted run keeps its layers, so it takes no --network.")
+    if dataset.v.shape[1:] != base.spec.shape:
+        found, needed = shape_text(dataset.v.shape[1:]), shape_text(base.spec.shape)
+        raise FpnetError(f"{data}: its BFMs are {found}, and the model needs {needed}")
+    if built and not dataset.zones:
+        raise FpnetError(f"{data}: no zone folders, and the model names zones")
+    if len(dataset.zones) > built:
+        raise FpnetError(f"{data}: it has {len(dataset.zones)} zones, and the model was built for {built}")
+    if dropped := [name for name in base.zones if name not in dataset.zones]:
+        say(f"Without captures here, these zones are dropped: {', '.join(dropped)}")
 
 
 def _sampled(parts: Split, dataset: Dataset, samples: int | None) -> Split:

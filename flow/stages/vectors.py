@@ -2,40 +2,46 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fpnet.flow.deployed import HeldOut
+from fpnet.flow.deployed import HeldOut, outside_frames
 from fpnet.flow.run.folder import Run
 from fpnet.hls_export.frontend.runtime import run_reference
 from fpnet.hw.design import Design, Frames
 from fpnet.hw.sim.compare import expected_frames
 from fpnet.model.lanes import to_port
-from fpnet.wifi.bfm import Bfms
 
 _MISMATCHES_SHOWN = 10
 
 
-def expected(run: Run, design: Design, count: int, outside: bool = True) -> Frames:
+def spread(values: NDArray[Any], count: int) -> NDArray[Any]:
+    """`count` frames at even steps."""
+    return values[np.arange(count) * len(values) // count]
+
+
+def stimulus(run: Run, count: int, outside: bool = True) -> NDArray[Any]:
     """Frames from all over the test split. To raise the flag, every eighth is from outside the zones.
 
     Where there are no such captures, or they are not to be used, it is a test frame with its tones shuffled.
     """
-    held_out = HeldOut.of(run)
-
-    def spread(v: Bfms, frames: int) -> Bfms:
-        return v[np.arange(frames) * len(v) // frames]
-
-    v = spread(held_out.test, count)
-    if outside and len(held_out.outside):
-        v[7::8] = spread(held_out.outside, count // 8)
+    v = spread(HeldOut.read(run.path / "train").test, count)
+    if outside and len(strangers := outside_frames(run)):
+        v[7::8] = spread(strangers, count // 8)
     else:
         v[7::8] = np.random.default_rng(run.settings.seed).permuted(v[7::8], axis=1)
-    bfm = to_port(v)
-    return expected_frames(design, bfm, run_reference(run.path / "export", bfm))
+    return to_port(v)
+
+
+def expected(design: Design, exported: Path, frames: NDArray[Any]) -> Frames:
+    return expected_frames(design, frames, run_reference(exported, frames))
 
 
 def judged(differences: Iterator[str], subject: str) -> tuple[int, str | None]:
+    """How many values differ, and a message if any does."""
     shown = list(islice(differences, _MISMATCHES_SHOWN))
     count = len(shown) + sum(1 for _ in differences)
     message = "\n  ".join([f"{subject} and ONNX Runtime differ in {count:,} value(s). The first:", *shown])

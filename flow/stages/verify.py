@@ -6,24 +6,29 @@ import numpy as np
 
 from fpnet.base.files import user_cache
 from fpnet.flow.run.folder import Outcome, Run
-from fpnet.flow.stages.vectors import expected, judged
-from fpnet.hw.design import CLOCK_MHZ, Design
+from fpnet.flow.stages.vectors import expected, judged, stimulus
+from fpnet.hw.design import Design
 from fpnet.hw.sim import core_sim
 from fpnet.hw.sim.compare import mismatches
 
-_VERIFIED_CYCLES = 200_000  # the default number of frames, times a frame's latency
-_VERIFIED_FRAMES = (128, 2048)  # and its bounds
+_CYCLES = 200_000  # the default number of frames, times a frame's latency
+_FRAMES = (128, 2048)  # and its bounds
 
 
 def make(run: Run, folder: Path) -> Outcome:
     design = Design.load(run.path / "rtl")
-    count = run.settings.frames or int(np.clip(_VERIFIED_CYCLES // design.cycles["ap"], *_VERIFIED_FRAMES))
-    wanted = expected(run, design, count)
-    simulation = core_sim.simulate(design, wanted.bfm_in, user_cache(), run.settings.seed)
+    slowest = max(core.cycles for core in design.cores.values())
+    frames = stimulus(run, run.settings.frames or int(np.clip(_CYCLES // slowest, *_FRAMES)))
+    simulation = core_sim.simulate(design, frames, user_cache(), run.settings.seed)
+    wanted = expected(design, run.path / "export", frames)
     wrong, failure = judged(mismatches(design, wanted, simulation.frames), "The RTL")
     latency = {
-        "clock_mhz": CLOCK_MHZ,
-        **core_sim.latency(simulation),
+        "clock_mhz": design.clock_mhz,
+        **core_sim.latency(design, simulation).report(),
         "timeline": core_sim.timeline(design, simulation),
+        "roles": {
+            name: {instance: operator.role for instance, operator in core.operators.items()}
+            for name, core in design.cores.items()
+        },
     }
-    return Outcome({"latency": latency, "verify": {"frames": count, "mismatches": wrong}}, failure)
+    return Outcome({"latency": latency, "verify": {"frames": len(frames), "mismatches": wrong}}, failure)

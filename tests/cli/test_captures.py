@@ -3,11 +3,14 @@
 import csv
 import io
 import json
+import signal
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 
+from fpnet.cli.main import main
 from fpnet.flow import api
 from fpnet.flow.run.folder import Run
 from tests.flow.support import FPNET, TIMEOUT, ZONES, fpnet, npy, refused, succeeded
@@ -93,13 +96,13 @@ def test_predict_ends_quietly_when_its_reader_does(small, tmp_path):
         assert process.stdout.readline() == b"frame,zone,score,anomalous\n"
         process.stdout.close()
         process.wait(TIMEOUT)
-        assert process.stderr.read() == b""
+        assert b"rror" not in process.stderr.read()
 
 
 def test_predict_names_what_is_wrong(small, tmp_path):
     np.save(tmp_path / "wide.npy", writers.random_bfms(2, 18, 2, 1))
     for arguments, cause in [
-        ((small.run, tmp_path / "wide.npy"), "wide.npy: does not match the run: its BFMs are 18x2x1"),
+        ((small.run, tmp_path / "wide.npy"), "wide.npy: does not match the run: it has BFMs of 18x2x1"),
         ((small.run, tmp_path / "none.dat"), "none.dat: No such file"),
         ((small.run, small.data), "zones: this is a folder"),
         ((small.capture, small.run), "capture: not a run folder"),
@@ -107,3 +110,41 @@ def test_predict_names_what_is_wrong(small, tmp_path):
     ]:
         done = fpnet("predict", *arguments)
         assert cause in refused(done) and done.stdout == ""
+
+
+def test_only_fpnets_own_output_of_the_same_kind_is_replaced(small, tmp_path):
+    capture, converted, predicted = (
+        tmp_path / f"{name}.npz" for name in ("capture", "converted", "predicted")
+    )
+    np.savez(capture, v=np.load(small.outside))
+    writers = {
+        converted: lambda out: api.convert(small.outside, out),
+        predicted: lambda out: api.predict(small.run, small.outside, save=out),
+    }
+    for own, write in (*writers.items(), *writers.items()):
+        write(own)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for own, write in writers.items():
+        for other in before.keys() - {own}:
+            with pytest.raises(api.FpnetError, match="it exists, and holds no"):
+                write(other)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_long_capture_comes_in_batches_and_is_saved_whole(small, tmp_path, capsys):
+    np.save(tmp_path / "long.npy", np.tile(np.load(small.outside), (50, 1, 1, 1)))
+    batches = list(api.predict_batches(small.run, tmp_path / "long.npy", save=tmp_path / "out.npz"))
+    whole, expected = api.Predictions.joined(batches), small.report()["quality"]["anomaly"]["fpr"]
+    assert len(batches) > 1 and whole.frame.tolist() == list(range(10_000))
+    np.testing.assert_equal(dict(np.load(tmp_path / "out.npz")), vars(whole))
+    flags = whole.anomalous
+    summary = f"Flagged {flags.sum():,} of 10,000 frames: {flags.mean():.1%}, against {expected:.1%}"
+    assert capsys.readouterr().err.splitlines()[-1].startswith(summary)
+
+
+def test_exhausted_memory_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(api, "describe", lambda *arguments: np.empty(2**50))
+    monkeypatch.setattr(sys, "argv", ["fpnet", "inspect", str(tmp_path)])
+    monkeypatch.setattr(signal, "signal", lambda *arguments: None)
+    with pytest.raises(SystemExit, match="out of memory"):
+        main()

@@ -59,11 +59,12 @@ def test_make_passes_any_path_and_ends_with_the_figures(project):
     before, report = project.written(), project.report()
     text = succeeded(make(f"RUN={project.run}", f"DATA={project.data}", f"OUTSIDE={project.outside}"))
     assert project.redone(before) == set()
+    assert row(text, "This model")[1] == f"{report['quality']['sgcs']:.4f}"
     assert row(text, "SGCS") == [
         f"{own['sgcs']:.4f}" for own in (report["quality"], report["quality"]["float"])
     ]
     total = report["latency"]["total_cycles"]
-    assert row(text, "Total") == [str(total), f"{total / 220:.3f}", "907"]
+    assert row(text, "Total") == [str(total), f"{total / 220:.3f}"]
     assert text.endswith("32 frames, 0 mismatches\n")
 
 
@@ -99,7 +100,8 @@ def test_the_timeline_spans_each_cores_latency(project):
 
 def test_a_long_timeline_is_drawn_to_scale(small, capsys):
     report = small.report()
-    report["latency"]["timeline"]["ap"] = {"a_0": [0, 399], "b_0": [40, 79], "a_1": [1000, 1999]}
+    report["latency"]["timeline"]["ap"] = {"a": [0, 399], "b": [40, 79], "c": [1000, 1999]}
+    report["latency"]["roles"]["ap"] = {"a": "decoder", "b": "head", "c": "decoder"}
     tables.show("latency", small.run, report)
     title, *rows = capsys.readouterr().out.partition("AP timeline")[2].splitlines()[:4]
     assert title.endswith("█ is 40 cycles")

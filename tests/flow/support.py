@@ -71,7 +71,7 @@ def write_zones(folder, names=ZONES, write=npy, seed=0, tones=16, antennas=2, st
 def make_small(root):
     project = Project(root)
     np.save(project.outside, write_zones(project.data))
-    settings = {"bits": 40, "schedule": "quick", "frames": 32}
+    settings = {"bits": 40, "schedule": "quick", "frames": 32, "deadline": "1us"}
     api.run(project.run, "latency", data=project.data, outside=project.outside, **settings)
     # Copies must use their own captures, not these.
     moved = root.with_name(f"{root.name}-moved")

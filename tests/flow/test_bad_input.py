@@ -31,7 +31,7 @@ def assert_refused(project, cause, **settings):
     [
         (b"", "the file is empty"),
         (bytes(range(256)), "not a capture"),
-        (npy(writers.random_bfms(20, 18, 2, 1)), "captures differ in shape"),
+        (npy(writers.random_bfms(20, 18, 2, 1)), "it has BFMs of 18x2x1"),
         (npy(np.full((20, 16, 2, 1), np.nan, complex)), "NaN"),
         (writers.intel_dat(writers.random_csi((20, 30, 1, 1))), "single-antenna"),
         (writers.pcap([writers.radiotap(writers.mac_header(), 0)]), "no .*reports"),
@@ -56,13 +56,22 @@ def test_outside_captures_of_another_shape_are_named(fresh):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"bits": 39}, "--bits is 39; it must be from 40 to 400"),
+        ({"bits": 39}, "--bits is 39; it must be from 40 to"),
         ({"preset": "none"}, "choose from compact, paper"),
         ({"split": "recording"}, "try --split time"),
         ({"streams": 2}, "2 streams are needed"),
         ({"target": "zcu1"}, "known boards are ulx3s, zcu102, zcu104"),
         ({"until": "rtl"}, "--until is 'rtl'"),
         ({"data": "nowhere"}, r"nowhere: no such file or folder \(--data\)"),
+        ({"deadline": "16"}, "16 needs a unit"),
+        ({"budget": "luts=many"}, "no count"),
+        ({"clock": "fast"}, "--clock is 'fast'"),
+        ({"prefix": "a b"}, "cannot start a Verilog name"),
+        ({"channel": "wide"}, "--data or --channel, not both"),
+        ({"channel": "wide", "data": None}, "--channel needs --shape"),
+        ({"channel": "wide", "data": None, "shape": "16x2x1", "preset": "paper"}, "paper preset needs zones"),
+        ({"deadline": "20ns"}, "(?s)STA.*Nothing was trained"),
+        ({"budget": "ap.lut=100"}, "(?s)AP.*LUT.*Nothing was trained"),
         ({"data": ""}, "--data is empty"),
     ],
     ids=str,
@@ -95,8 +104,8 @@ def test_a_run_takes_over_no_folder_and_stays_out_of_the_captures(fresh):
 def test_a_failed_command_keeps_the_settings_and_results(project):
     api.run(project.run)
     before = project.contents()
-    with pytest.raises(FpnetError, match="no zone folders"):
-        api.run(project.run, data=project.capture.parent)
+    with pytest.raises(FpnetError, match="2 streams are needed"):
+        api.run(project.run, streams=2)
     assert project.contents() == before
 
 
@@ -104,3 +113,29 @@ def test_a_run_of_a_newer_format_is_named(project):
     write_json(project.run / "run.json", read_json(project.run / "run.json") | {"format": 3})
     with pytest.raises(FpnetError, match="its format is 3, so it needs a newer fpnet"):
         api.predict(project.run, project.capture)
+
+
+def test_a_model_too_large_for_its_budget_still_predicts(project):
+    with pytest.raises(FpnetError, match="LUT"):
+        api.build(project.run, "compile", target="zcu104", budget="lut=100")
+    assert project.report()["compile"]["target"] == "zcu102"
+    assert len(api.predict(project.run, project.capture).frame) == 100
+
+
+def test_a_cut_design_is_named_with_its_remedy(project):
+    design = project.run / "rtl/design.json"
+    design.write_text(design.read_text()[:100])
+    with pytest.raises(FpnetError, match=r"design.json: .*Compile the run again"):
+        api.build(project.run, "verify")
+    assert "compile" in api.build(project.run, "compile")
+
+
+def test_outside_captures_among_the_data_are_no_zone(fresh):
+    (fresh.data / "corridor").mkdir()
+    np.save(fresh.data / "corridor/walk.npy", writers.random_bfms(20, 16, 2, 1))
+    settings = {"data": fresh.data, "outside": fresh.data / "corridor", "bits": 40, "schedule": "quick"}
+    assert api.run(fresh.run, "train", **settings)["data"]["zones"] == len(ZONES)
+    before = fresh.written()
+    np.save(fresh.data / "corridor/walk.npy", writers.random_bfms(30, 16, 2, 1))
+    assert api.run(fresh.run, "train")["data"]["frames"]["outside"] == 30
+    assert fresh.redone(before) == {"outside"}

@@ -155,8 +155,7 @@ def test_a_second_command_is_refused_while_predict_still_works(project):
 
 
 def test_users_files_stay_where_they_are_and_their_edits_are_kept(project):
-    with pytest.raises(FpnetError, match="No bitstream was made"):
-        api.build(project.run, "bitstream", vivado="no-such-vivado")
+    api.build(project.run, "folder")
     own = [
         "rtl/my_top.sv",
         "verify/notes.txt",
@@ -168,8 +167,7 @@ def test_users_files_stay_where_they_are_and_their_edits_are_kept(project):
         (project.run / name).parent.mkdir(exist_ok=True)
         (project.run / name).write_text(name)
     assert "verify" in api.build(project.run, "compile")
-    with pytest.raises(FpnetError, match="No bitstream was made"):
-        api.build(project.run, "bitstream", target="zcu104", vivado="no-such-vivado")
+    api.build(project.run, "folder", target="zcu104")
     assert [(project.run / name).read_text() for name in own] == own
     for name in ("vivado/rtl/fpnet_sta.sv", "regress/junit.xml"):
         assert [path.read_text() for path in project.run.glob(f"earlier/*/{name}")] == [name]

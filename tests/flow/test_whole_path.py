@@ -13,7 +13,7 @@ from fpnet.flow import api
 from fpnet.hw import driver
 from fpnet.model.metrics import sgcs
 from tests.flow.support import ZONES, npy, write_zones
-from tests.hw.test_vivado import double
+from tests.hw.vivado.support import double
 from tests.wifi import writers
 
 
@@ -22,7 +22,8 @@ def test_the_report_holds_what_each_stage_measured(small):
     quality, latency = report["quality"], report["latency"]
     assert (quality["feedback_bits"], quality["split"]) == (40, "time")
     assert quality["sgcs"] > 0.8 and quality["accuracy"] > 0.8
-    assert all(0 <= quality["anomaly"][key] <= 1 for key in ("auc", "tpr", "fpr"))
+    assert quality["baseline"]["bits"] <= 40 < quality["standard"]["bits"]
+    assert quality["baseline"]["sgcs"] < quality["standard"]["sgcs"]
     assert report["data"]["frames"] == {"train": 240, "validation": 30, "test": 30, "outside": 200}
     assert report["export"] == {"frames": 30, "brevitas_mismatches": 0}
     assert report["verify"] == {"frames": 32, "mismatches": 0}
@@ -56,7 +57,7 @@ def test_both_engines_predict_the_same_and_write_nothing_to_the_run(project):
 
 
 def test_one_changed_weight_fails_verify_until_the_rtl_is_written_anew(project):
-    memory = min((project.run / "rtl").glob("encoder*_w*.mem"))
+    memory = min((project.run / "rtl").glob("*encoder*_w*.mem"))
     first, *rest = memory.read_text().splitlines()
     edited = "\n".join([f"{int(first, 16) ^ 0x80:0{len(first)}x}", *rest, ""])
     memory.write_text(edited)
@@ -92,10 +93,35 @@ def test_bitstreams_are_built_once_and_never_overwritten(project, tmp_path):
     shutil.copytree(elsewhere, folder)
     assert api.build(project.run, "bitstream", vivado="no-such-vivado")["vivado"] == report["vivado"]
 
-    (folder / "build.tcl").unlink()
-    with pytest.raises(FpnetError, match="No bitstream was made"):
-        api.build(project.run, "bitstream", vivado="no-such-vivado")
+    assert "vivado" not in api.build(project.run, "folder", target="zcu104")
     assert [path.read_bytes() for path in project.run.glob("earlier/*/vivado/ap.bit")] == [bitstream]
+    assert not (folder / "ap.bit").exists()
+
+    for pattern in ("*.bit", "*.hwh", "xsa/*", "reports/*", "built/*"):
+        for product in elsewhere.glob(pattern):
+            (folder / product.relative_to(elsewhere)).parent.mkdir(exist_ok=True)
+            shutil.copy(product, folder / product.relative_to(elsewhere))
+    assert "vendor report" not in api.report(project.run).read_text() and "vivado" not in project.report()
+
+
+def test_an_edit_in_the_build_folder_is_refused(project):
+    api.build(project.run, "folder")
+    memory = min((project.run / "vivado/rtl").glob("*encoder*_w*.mem"))
+    memory.write_text(re.sub(r"\w", "0", memory.read_text()))
+    with pytest.raises(FpnetError, match=memory.name):
+        api.build(project.run, "bitstream", vivado=shlex.join(double()))
+    assert not list(project.run.glob("vivado/*.bit"))
+
+
+def test_an_edit_of_the_rtl_is_verified_and_changes_the_digest(project):
+    source, digest = project.run / "rtl/fpnet_sta.sv", project.report()["compile"]["digest"]
+    original = source.read_text()
+    source.write_text(f"// mine\n{original}")
+    report = api.build(project.run, "folder")
+    assert driver.read_model(project.run / "vivado").digest == report["compile"]["digest"] != digest
+    assert (project.run / "vivado/rtl/fpnet_sta.sv").read_text() == source.read_text()
+    source.write_text(original)
+    assert api.build(project.run, "compile")["compile"]["digest"] == digest
 
 
 def test_the_board_engine_needs_bitstreams(small):
@@ -115,9 +141,9 @@ def intel(v):
 @pytest.mark.parametrize(
     ("write", "shape", "zones", "settings"),
     [
-        (reports, (16, 8, 1), 5, {"bits": 60}),
-        (npy, (19, 3, 2), 2, {"bits": 120, "target": "zcu104"}),
-        (intel, (28, 3, 1), 7, {"bits": 47, "split": "random"}),
+        (reports, (16, 8, 1), 5, {"bits": 60, "deadline": "2us"}),
+        (npy, (19, 3, 2), 2, {"bits": 120, "target": "zcu104", "deadline": "4us", "prefix": "lab"}),
+        (intel, (28, 3, 1), 7, {"bits": 47, "split": "random", "budget": "dsp=16"}),
     ],
     ids=["reports", "two-streams", "intel"],
 )
@@ -137,5 +163,5 @@ def test_real_captures_train_and_predict(data, tmp_path):
     assert report["quality"]["split"] == "recording"
     assert report["quality"]["sgcs"] > 0.9 and report["quality"]["accuracy"] > 0.5
     assert len(api.predict(tmp_path, data / "formats/intel/mixed-rx.dat").frame) == 1359
-    with pytest.raises(FpnetError, match=r"sample.dat: does not match the run: its BFMs are 56x3x1"):
+    with pytest.raises(FpnetError, match=r"sample.dat: does not match the run: it has BFMs of 56x3x1"):
         api.predict(tmp_path, data / "formats/atheros/sample.dat")

@@ -7,7 +7,7 @@ import onnx
 import onnx.parser
 
 from fpnet.base.files import write_json
-from fpnet.flow.deployed import Model
+from fpnet.flow.deployed import Exported
 from fpnet.flow.run import staleness
 from fpnet.flow.run.folder import RECORD, Record, Run, stage_files
 from fpnet.flow.settings import Settings
@@ -45,6 +45,10 @@ LATENCY = {
         "sta": {"encoder_dense": [0, 19]},
         "ap": {"adblock_conv": [100, 199], "block_conv0": [50, 99], "head": [0, 49]},
     },
+    "roles": {
+        "sta": {"encoder_dense": "encoder"},
+        "ap": {"adblock_conv": "adblock", "block_conv0": "decoder", "head": "head"},
+    },
 }
 
 
@@ -65,7 +69,7 @@ def _frames(shape, zone, score):
 
 def resources(dsp=252, levels=5):
     small = {"lut": 100, "ff": 10, "dsp": 0, "bram36": 0.5}
-    networks = {"block": small | {"dsp": dsp}, "decoder": small, "shell": small}
+    networks = {"decoder": small | {"dsp": dsp}, "streams": small, "shell": small}
     total = {kind: sum(sizes[kind] for sizes in networks.values()) for kind in small}
     path = {"levels": levels, "start": "core.from[0]", "end": "core.to[1]"}
     own = total | {"logic_levels": levels, "deepest_path": path, "networks": networks}
@@ -121,7 +125,7 @@ def staged(
         onnx.save(
             onnx.parser.parse_model(_HEADER + graph.replace("T, L", port)), folder / f"export/{core}.onnx"
         )
-    Model(list(names), list(shape), [5] * 20, THRESHOLD).save(folder / "export")
+    Exported(list(names), list(shape), [5] * 20, THRESHOLD).save(folder / "export")
     anomaly = metrics.detection(scores, outside if len(outside) else None, THRESHOLD)
     quality = {"feedback_bits": 100, "sgcs": 0.9876, "accuracy": float(np.mean(truth == predicted))}
     quality["anomaly"] = anomaly | {"threshold": THRESHOLD}

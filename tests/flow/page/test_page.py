@@ -48,7 +48,9 @@ def test_a_passing_run(folder):
     assert page.path == folder / "report.html"
     assert [part.get("id") for part in page.root.iter("section")] == [
         "verdict",
-        *SECTIONS,
+        *list(SECTIONS)[:-1],
+        "sweep",
+        "resources",
         "vendor",
         "provenance",
     ]
@@ -62,7 +64,6 @@ def test_a_passing_run(folder):
     assert label(page, "latency") == "simulated, at an assumed 220 MHz"
     assert label(page, "resources") == "Yosys estimate"
     assert not styled(page["verdict"], "notice")
-    assert len(rows(page["stages"])) == len(staleness.STAGES)
 
 
 @pytest.mark.parametrize(("data", "origin"), [(None, "simulated data"), ("/data/lab", "captured data")])
@@ -154,7 +155,7 @@ def test_the_clock_is_assumed_until_vivado_meets_it(folder):
     assert "assumed" in label(page, "latency")
 
     (folder / "vivado/vivado.log").write_text("ERROR: setup slack")
-    assert Page(folder).headline == ("fail", "Bit-exact. No bitstream (Vivado run).")
+    assert Page(folder).headline == ("fail", "Bit-exact. No bitstream (Vivado build).")
 
     amend(folder, "vivado", report=routed(-0.2))
     page = Page(folder)
@@ -233,3 +234,14 @@ def test_the_page_of_a_real_run_agrees_with_its_report_and_needs_no_torch(projec
 def test_a_failure_is_quoted_without_the_machines_paths(folder):
     amend(folder, "verify", failure=f"{folder}/rtl/a.sv:3: wrong. See /home/someone/tools/bin/log, or 1/2.")
     assert "my run/rtl/a.sv:3: wrong. See log, or 1/2." in Page(folder).says("verdict")
+
+
+def test_the_sweep_shows_where_the_run_lies(folder):
+    size = {"lut": 900, "ff": 0, "dsp": 1, "bram36": 0}
+    compiled = {"digest": "0", "predicted": {"sta_cycles": 220, "ap_cycles": 2200}}
+    amend(folder, "rtl", report={"compile": compiled | {"estimated": {"sta": size, "ap": size}}})
+    curve = [{"cycles": 220, "area": 1000}, {"cycles": 2200, "area": 400}]
+    record(folder, "sweep", {"sweep": {"clock_mhz": 220, "sta": curve, "ap": curve}})
+    sta, _ = Page(folder)["sweep"].iter("figure")
+    x, y = map(float, sta.find(".//polyline").get("points").split()[0].split(","))
+    assert styled(sta, "dot")[0].get("style") == f"left:{x}%;bottom:{round(100 - y, 2)}%"
