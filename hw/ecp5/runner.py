@@ -37,7 +37,8 @@ def build(folder: Path, plan: Plan, verified: Listing) -> None:
     with tempfile.TemporaryDirectory(prefix="fpnet-nextpnr-") as name:
         work = Path(name)
         say("Synthesising the self-test with Yosys...")
-        rtl = Rtl([folder / source for source in design.sources], design.top, "ecp5", has_primitives=True)
+        *sources, wrapper = (folder / source for source in design.sources)
+        rtl = Rtl(sources, sources[-1].stem, "ecp5", wrapper=wrapper)
         with mapped(rtl, "write_json", folder / _YOSYS_LOG) as netlist:
             shutil.copyfile(netlist, work / "netlist.json")
         shutil.copyfile(folder / CONSTRAINTS, work / CONSTRAINTS)

@@ -17,7 +17,7 @@ _CYCLES_AN_ENTRY = 8  # of the transcript, at most
 @dataclass(frozen=True)
 class SelfTest:
     top: str
-    sources: list[str]  # in compile order
+    sources: list[str]  # in compile order: the last adds the clock and the pins to the one before it
     table: str  # the transcript: the one file that depends on the weights
     bench: str  # a module, in the file of its name
     clock_mhz: float  # as the PLL makes it

@@ -45,7 +45,7 @@ _ULTRASCALE = {
     "DSP48E2": CellType("multiplier", ("P", "PCOUT"), "dsp"),
     "RAMB18E2": CellType("register", _BLOCK_OUTPUTS, "bram36", 0.5),
     "RAMB36E2": CellType("register", _BLOCK_OUTPUTS, "bram36", 1),
-    **dict.fromkeys(("IBUFDS", "BUFG", "MMCME4_BASE"), CellType("clock", (), size=0)),
+    **dict.fromkeys(("IBUF", "IBUFDS", "BUFG", "MMCME4_BASE"), CellType("clock", (), size=0)),
 }
 
 _ECP5 = {

@@ -23,13 +23,14 @@ _MODULE = re.compile(r"^module (\S+)\n(.*?)^end$", re.MULTILINE | re.DOTALL)
 
 @dataclass(frozen=True)
 class Rtl:
-    """A module to map. Its tables lie beside its sources."""
+    """A module to map. Its tables and its wrapper lie beside its sources."""
 
     sources: Sequence[Path]
     top: str
     family: str = "ultrascale+"
     instances: Sequence[str] = ()  # each is mapped on its own, so that its cells keep its name
-    has_primitives: bool = False  # whether it instantiates the family's cells
+    has_primitives: bool = False  # whether it instantiates the family's cells, without parameters
+    wrapper: Path | None = None  # a plain module around it, named as its file, whose cells may have them
     read_options: str = ""  # for read_slang
     map_options: str = ""  # for the family's synthesis command
 
@@ -42,7 +43,7 @@ def map_to_cells(rtl: Rtl, log: Path | None = None) -> Netlist:
 @contextmanager
 def mapped(rtl: Rtl, write: str, log: Path | None = None) -> Iterator[Path]:
     """Yield the file that Yosys's command `write` makes of the flat netlist."""
-    library = LIBRARIES[rtl.family]
+    library, top = LIBRARIES[rtl.family], rtl.wrapper.stem if rtl.wrapper else rtl.top
     with tempfile.TemporaryDirectory(prefix="fpnet-yosys-") as name:
         work = Path(name)
         # Yosys's commands cannot quote every path, and the RTL opens its tables by bare name.
@@ -67,13 +68,14 @@ def mapped(rtl: Rtl, write: str, log: Path | None = None) -> Iterator[Path]:
             work,
             log,
             "read_rtlil .once.il",
+            f"read_verilog -sv {rtl.wrapper.name}" if rtl.wrapper else "",
             f"setattr -mod -set keep_hierarchy 1 {' '.join(apart)}",
             'setattr -set rom_style "logic" a:rom_style=distributed',  # Yosys's word for a ROM in LUTs
-            f"{library.command} -top {rtl.top} {rtl.map_options} -run :check",
+            f"{library.command} -top {top} {rtl.map_options} -run :check",
             "blackbox =A:whitebox",
             "setattr -mod -unset keep_hierarchy",
             "flatten -noscopeinfo",
-            f"hierarchy -top {rtl.top} -purge_lib",
+            f"hierarchy -top {top} -purge_lib",
             f"{write} .flat",
         )
         yield work / ".flat"
@@ -100,8 +102,10 @@ def _renumbered(body: str) -> str:
 
 def _yosys(work: Path, log: Path | None, *commands: str) -> None:
     (work / ".script.ys").write_text("\n".join(commands))
-    logging = ["-d", "-l", str(log.resolve())] if log else []
-    command = [str(tools.find("yosys")), "-q", *logging, "-s", ".script.ys"]
+    log = (log or work / ".log").resolve()
+    command = [str(tools.find("yosys")), "-q", "-l", str(log), "-s", ".script.ys"]
     done = subprocess.run(command, cwd=work, capture_output=True, text=True)
-    if done.returncode:
-        raise FpnetError(f"Yosys ended with status {done.returncode}:\n{(done.stdout + done.stderr)[-3000:]}")
+    if done.returncode:  # the front end's findings are in the log alone
+        errors = re.findall(r"^.*\berror: .*$", log.read_text(errors="replace"), re.MULTILINE)[:10]
+        causes = "\n".join([*errors, done.stderr[-3000:]])
+        raise FpnetError(f"Yosys ended with status {done.returncode}:\n{causes}")

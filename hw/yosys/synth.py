@@ -89,10 +89,11 @@ def _map_selftest(design: Design, log: Path) -> Netlist:
     boxes = " ".join(f"--blackboxed-module {shell_top(design, core)}" for core in design.cores)
     with tempfile.TemporaryDirectory(prefix="fpnet-selftest-") as name:
         selftest = write_selftest(design, frames, Path(name))
-        sources = [*shells, *(Path(name, source) for source in selftest.sources)]
-        return map_to_cells(
-            Rtl(sources, selftest.top, design.board.family, has_primitives=True, read_options=boxes), log
+        *sources, wrapper = (Path(name, source) for source in selftest.sources)
+        rtl = Rtl(
+            [*shells, *sources], sources[-1].stem, design.board.family, wrapper=wrapper, read_options=boxes
         )
+        return map_to_cells(rtl, log)
 
 
 def synthesise(design: Design, logs: Path) -> dict[str, Synthesis]:
