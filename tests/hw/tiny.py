@@ -20,10 +20,10 @@ from fpnet.model.spec import CompactArchitecture, Part, Spec
 from fpnet.quant.training import randomise, untrained
 
 
-def spec(zones=3, receivers=0, **steps):
+def spec(zones=3, streams=1, receivers=0, **steps):
     architecture = CompactArchitecture((4,) * 5, -2, Part(), Part((6,)), Part((5,)))
     return Spec(
-        "compact", 4, 2, 1, zones, 30, architecture=replace(architecture, **steps), receivers=receivers
+        "compact", 4, 2, streams, zones, 30, architecture=replace(architecture, **steps), receivers=receivers
     )
 
 
