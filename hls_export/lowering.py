@@ -6,6 +6,7 @@ from pathlib import Path
 from qonnx.core.modelwrapper import ModelWrapper
 
 from fpnet.hls_export.folding.dataflow import Dataflow
+from fpnet.hls_export.folding.refusal import refusal, too_many_weights
 from fpnet.hls_export.folding.resources import Resources
 from fpnet.hls_export.folding.sizing import Sizer
 from fpnet.hls_export.folding.space import Space
@@ -31,8 +32,10 @@ class Lowered:
 
 def lower_core(graph: Path, request: Request) -> Lowered:
     """Raises FpnetError if no design keeps the request's limits."""
-    found = Sizer(forms(graph, request), request).plan()
-    interval = found.space.build(found.plan, overlapped=request.deadline_us is None)
+    sizer = Sizer(forms(graph, request), request)
+    if not (found := sizer.plan(sizer.goal)):
+        raise refusal(sizer)
+    interval = found.space.build(found.plan, found.goal.overlapped)
     flow = Dataflow.of(found.space.model)
     matrices = [operator for operator in flow.operators if isinstance(operator, Matrix)]
     image = place_tables(matrices) if request.loadable else b""
@@ -42,7 +45,10 @@ def lower_core(graph: Path, request: Request) -> Lowered:
 
 def sweep_core(graph: Path, request: Request) -> list[Point]:
     """Area against latency, fastest first, within the request's budget. Its deadline plays no part."""
-    return Sizer(forms(graph, request), request).sweep()
+    sizer = Sizer(forms(graph, request), request)
+    if not (points := sizer.sweep()):
+        raise refusal(sizer)
+    return points
 
 
 def forms(graph: Path, request: Request) -> list[Space]:
@@ -57,7 +63,10 @@ def forms(graph: Path, request: Request) -> list[Space]:
     models = [model for model in (plain, speculated(plain)) if model]
     for operator in (operator for model in models for operator in operators(model)):
         operator.set_nodeattr("family", request.family.name)
-    return [Space(model, request.family) for model in models]
+    spaces = [Space(model, request.family) for model in models]
+    if not (buildable := [space for space in spaces if not space.unbuildable()]):
+        raise too_many_weights(request.core, spaces[0].unbuildable()[0])
+    return buildable
 
 
 def _accept_at_once(model: ModelWrapper, port: Stream) -> None:

@@ -25,7 +25,7 @@ class Goal:
     def needs(self, outcome: Outcome) -> Resources:
         """The least budget that takes this design."""
         total = outcome.resources + self.shell
-        return Resources(ceil(total.lut * LUT_MARGIN), total.ff, total.dsp, total.bram36)
+        return Resources(ceil(total.lut * LUT_MARGIN), ceil(total.ff), total.dsp, total.bram36)
 
     def value(self, outcome: Outcome) -> float:
         """Less is better. The busiest operator's cycles stand for the interval between frames."""

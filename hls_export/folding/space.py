@@ -4,7 +4,7 @@ A plan picks an option for each operator. It also cuts each vector between two d
 ties the options of its writer to those of its reader.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
@@ -78,6 +78,7 @@ class Space:
         self._fifo = cache(lambda width, depth: fifo(family, width, depth))
         self.menu = cache(self._menu)
         self.outcome = cache(self._outcome)
+        self.exact_outcome = cache(self._exact_outcome)
 
     def _cuts(self) -> Iterator[Cut]:
         flow = self.flow
@@ -102,23 +103,28 @@ class Space:
         choices = [Choice(inputs, outputs, option) for option in options]
         return Menu(choices, table[:, 0], table[:, 1], table[:, 2:])
 
-    def menus(self, index: int, earlier: Sequence[Choice] | Mapping[int, Choice]) -> list[Menu]:
+    def _output_cuts(self, index: int) -> list[tuple[Stream, ...]]:
+        after = self._cut_after.get(index)
+        return [(stream,) for stream in after.streams] if after else [self._outputs[index]]
+
+    def menus(self, index: int, earlier: Sequence[Choice]) -> list[Menu]:
         """What an operator can do after the `earlier` choices: a menu for each way to cut its output."""
-        before, after = self._cut_before.get(index), self._cut_after.get(index)
+        before = self._cut_before.get(index)
         inputs = earlier[before.writer].outputs if before else self._inputs[index]
-        outputs = [(stream,) for stream in after.streams] if after else [self._outputs[index]]
-        return [self.menu(index, inputs, each) for each in outputs]
+        return [self.menu(index, inputs, outputs) for outputs in self._output_cuts(index)]
+
+    def all_menus(self, index: int) -> Iterator[Menu]:
+        before = self._cut_before.get(index)
+        inputs = self._output_cuts(before.writer) if before else [self._inputs[index]]
+        return (self.menu(index, *streams) for streams in product(inputs, self._output_cuts(index)))
 
     def unbuildable(self) -> list[str]:
         """The operators that have no option, however their streams are cut."""
-
-        def has_options(index: int) -> bool:
-            before, after = self._cut_before.get(index), self._cut_after.get(index)
-            inputs = [(stream,) for stream in before.streams] if before else [self._inputs[index]]
-            outputs = [(stream,) for stream in after.streams] if after else [self._outputs[index]]
-            return any(self.menu(index, *streams).choices for streams in product(inputs, outputs))
-
-        return [op.name for index, op in enumerate(self.flow.operators) if not has_options(index)]
+        return [
+            operator.name
+            for index, operator in enumerate(self.flow.operators)
+            if not any(menu.choices for menu in self.all_menus(index))
+        ]
 
     def cheapest(self, price: Callable[[Menu], Floats], count: int) -> list[Plan]:
         """The cheapest plan under each of `count` prices; `price` gives [count, choices]. It is exact.
@@ -130,7 +136,7 @@ class Space:
         def chain_from(index: int, before: tuple[Stream, ...]) -> tuple[Floats, list[dict[int, Choice]]]:
             after = self._cut_after.get(index)
             least, picks = np.full(count, np.inf), [dict[int, Choice]()] * count
-            for outputs in [(stream,) for stream in after.streams] if after else [self._outputs[index]]:
+            for outputs in self._output_cuts(index):
                 if not (menu := self.menu(index, before, outputs)).choices:
                     continue
                 prices = price(menu)
@@ -169,7 +175,7 @@ class Space:
         times = self.flow.run([choice.option.timing for choice in plan], frames, least.busiest)
         return self._with_fifos(plan, least, times, frames)
 
-    def exact_outcome(self, plan: Plan, overlapped: bool) -> Outcome:
+    def _exact_outcome(self, plan: Plan, overlapped: bool) -> Outcome:
         times, frames, _ = self._sizing_run(plan, overlapped)
         return self._with_fifos(plan, self.least_outcome(plan), times, frames)
 

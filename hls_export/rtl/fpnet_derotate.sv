@@ -53,7 +53,7 @@ module fpnet_derotate
     negated = '0;
     for (int e = 0; e < ENTRIES; e++) negated += $bits(negated)'(q[e][1]);
   end
-  fpnet_delay #($bits(negated), STAGES + 1) negated_delay (.clk, .rst(1'b0), .d(negated), .q(late_negated));
+  fpnet_delay #($bits(negated), STAGES + 1) negated_delay (.clk, .rst, .d(negated), .q(late_negated));
 
   for (genvar v = 0; v < VALUES; v++) begin : g_value
     lane_t terms[ENTRIES+1];

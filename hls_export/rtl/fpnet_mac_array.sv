@@ -43,11 +43,13 @@ module fpnet_mac_array
   end
 
   localparam int GROUPS = ceil_div(OUTPUTS, PACK);
+  localparam int MOST_LOADS = 64;  // multipliers that one register of x drives
+  localparam int COPIES = ceil_div(GROUPS, MOST_LOADS);
   localparam int WORD_BITS = CHAINS * GROUPS * PACK * W_BITS;
   localparam int SIGNED_BITS = X_SIGNED ? X_BITS : X_BITS + 1;
   localparam logic [15:0][7:0] HEX = "fedcba9876543210";
 
-  logic signed [SIGNED_BITS-1:0] skewed[VECTORS][CHAINS][CHAIN];
+  logic signed [SIGNED_BITS-1:0] skewed[COPIES][VECTORS][CHAINS][CHAIN];
   logic [CHAINS-1:0][GROUPS-1:0][PACK*W_BITS-1:0] words[CHAIN];
 
   for (genvar j = 0; j < CHAIN; j++) begin : g_position
@@ -64,10 +66,19 @@ module fpnet_mac_array
     ) weights (.clk, .address(late_address), .word(words[j]), .table_bus);
 
     for (genvar c = 0; c < CHAINS; c++) begin : g_input
-      logic [VECTORS-1:0][X_BITS-1:0] late;
-      fpnet_delay #(VECTORS * X_BITS, j + 1 + int'(BLOCK)) skew (.clk, .rst(1'b0), .d(x[c*CHAIN+j]), .q(late));
-      for (genvar v = 0; v < VECTORS; v++) begin : g_vector
-        assign skewed[v][c][j] = SIGNED_BITS'(late[v]);
+      for (genvar copy = 0; copy < COPIES; copy++) begin : g_copy
+        localparam int CYCLES = j + 1 + int'(BLOCK);
+        logic [VECTORS-1:0][X_BITS-1:0] late;
+
+        if (copy == 0) begin : g_first
+          fpnet_delay #($bits(late), CYCLES) skew (.clk, .rst(1'b0), .d(x[c*CHAIN+j]), .q(late));
+        end else begin : g_kept_apart
+          (* keep_hierarchy = "yes" *)
+          fpnet_delay #($bits(late), CYCLES) skew (.clk, .rst(1'b0), .d(x[c*CHAIN+j]), .q(late));
+        end
+        for (genvar v = 0; v < VECTORS; v++) begin : g_vector
+          assign skewed[copy][v][c][j] = SIGNED_BITS'(late[v]);
+        end
       end
     end
   end
@@ -84,7 +95,7 @@ module fpnet_mac_array
           assign digits[j] = words[j][c][g];
         end
         fpnet_chain #(CHAIN, PACK, FIELD, SIGNED_BITS, W_BITS, PRODUCT_STAGE) chain (
-            .clk, .x(skewed[v][c]), .digits, .sums
+            .clk, .x(skewed[g/MOST_LOADS][v][c]), .digits, .sums
         );
         for (genvar k = 0; k < PACK; k++) begin : g_term
           assign terms[k][c] = sums[k];

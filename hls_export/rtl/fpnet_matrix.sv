@@ -152,7 +152,7 @@ module fpnet_matrix
   fpnet_select #(SLICE_BITS, SLICES, STAGED) select (.clk, .x((SLICES * SLICE_BITS)'(x)), .index(slice), .y(lanes));
   fpnet_delay #($bits(word_t), int'(STAGED)) word_delay (.clk, .rst(1'b0), .d(word_address), .q(late_word_address));
   fpnet_delay #($bits(bias_t), TO_ACCUMULATOR - 1 - int'(BLOCK_BIASES)) bias_delay (
-      .clk, .rst(1'b0), .d(bias_address), .q(late_bias_address)
+      .clk, .rst, .d(bias_address), .q(late_bias_address)
   );
   fpnet_delay #(2, TO_ACCUMULATOR - 1) step_delay (.clk, .rst, .d({step, first}), .q({late_step, late_first}));
 
@@ -184,7 +184,7 @@ module fpnet_matrix
   logic [index_bits(SETS)-1:0] late_set;
   logic [OUTPUTS-1:0][VECTORS-1:0][OUT_BITS-1:0] y;
 
-  fpnet_delay #(index_bits(SETS), TO_ACCUMULATOR + 1) set_delay (.clk, .rst(1'b0), .d(set), .q(late_set));
+  fpnet_delay #(index_bits(SETS), TO_ACCUMULATOR + 1) set_delay (.clk, .rst, .d(set), .q(late_set));
 
   for (genvar o = 0; o < OUTPUTS; o++) begin : g_output
     for (genvar v = 0; v < VECTORS; v++) begin : g_vector

@@ -64,7 +64,7 @@ class Drawn(Network):
         self.encoder = Stack(layers, rng, self.port, [size, *hidden(0 if self.turned else 2), self.values])
         self.decoder = Stack(layers, rng, self.code, [self.values, *hidden(), size])
         self.head = Stack(layers, rng, self.code, [self.values, *hidden(), spec.zones])
-        self.block = nn.ModuleList()
+        self.decoder_block = nn.ModuleList()
         if blocks := int(rng.integers(4)):
             self.trunk = layers.quantiser(int(rng.integers(4, 9)))
             channels, kernel, alike = (
@@ -73,8 +73,10 @@ class Drawn(Network):
                 rng.integers(2**30),
             )
             for _ in range(blocks):
-                self.block.append(Stack(layers, np.random.default_rng(alike), self.trunk, channels, kernel))
-            self.conv = layers.conv(self.trunk, 2, 2, 3)
+                self.decoder_block.append(
+                    Stack(layers, np.random.default_rng(alike), self.trunk, channels, kernel)
+                )
+            self.decoder_conv = layers.conv(self.trunk, 2, 2, 3)
         self.adblock = layers.conv(self.port, 2, 2, 3) if rng.integers(4) and not self.turned else None
 
     def image(self, x):
@@ -88,11 +90,11 @@ class Drawn(Network):
 
     def decode(self, code):
         x = self.decoder(code[:, : self.values])
-        if self.block:
+        if self.decoder_block:
             x = self.image(self.trunk(x))
-            for block in self.block:
+            for block in self.decoder_block:
                 x = self.trunk(x + self.trunk(block(x)))
-            x = self.conv(x)
+            x = self.decoder_conv(x)
         bfm = self.port(x).reshape(-1, self.spec.tones, self.spec.lanes)
         return turn(bfm, code[:, self.values :] / self.code.scale) if self.turned else bfm
 
@@ -154,12 +156,12 @@ def random_folding(seed):
     """While it is in force, the compiler takes a random feasible plan instead of the best."""
     rng = np.random.default_rng([seed, 2])
 
-    def any_plan(sizer):
+    def any_plan(sizer, goal):
         space, plan = sizer.searches[rng.integers(len(sizer.searches))].space, []
         for index in range(len(space.flow.operators)):
             choices = [choice for menu in space.menus(index, plan) for choice in menu.choices]
             plan.append(choices[rng.integers(len(choices))])
-        return Found(space, tuple(plan), None)
+        return Found(space, tuple(plan), goal)
 
     return patch.object(Sizer, "plan", any_plan)
 

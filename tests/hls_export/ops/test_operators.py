@@ -14,6 +14,7 @@ from qonnx.core.modelwrapper import ModelWrapper
 from fpnet.hls_export.ops.matrix import Matrix, place_tables
 from fpnet.hls_export.ops.node import RTL
 from fpnet.hw.sim import simulator
+from tests.hls_export.fixed import cases as fixed_cases
 from tests.hls_export.ops.operator_cases import SHAPES, THRESHOLD, Draw
 
 TOP = Template("""
@@ -30,7 +31,7 @@ module operators (
 {{ instances }}
 endmodule
 """)
-CASES = [(make, seed) for make, shapes in SHAPES.items() for seed in range(shapes)]
+CASES = [(make, seed) for make, shapes in (SHAPES | fixed_cases.SHAPES).items() for seed in range(shapes)]
 
 
 def packed(stream, values):
@@ -104,7 +105,7 @@ def test_the_benches_cover_the_lines(simulated, record_property):
         for first, last in re.findall(r"(\d+)-?(\d*)", fields.get("S", "")):
             for line in range(int(first), int(last or first) + 1):
                 hits[fields["f"], line] += int(point.split()[-1])
-    for path in RTL.glob("*.sv"):  # these run in the compiler, which counts nothing
+    for path in RTL.rglob("*.sv"):  # these run in the compiler, which counts nothing
         text = path.read_text()
         for function in re.finditer(r"function automatic int .*?endfunction", text, re.DOTALL):
             for line in range(*(text.count("\n", 0, at) + 1 for at in function.span())):
@@ -112,6 +113,6 @@ def test_the_benches_cover_the_lines(simulated, record_property):
     covered = np.mean([count > 0 for count in hits.values()])
     record_property("line coverage", f"{covered:.1%} of {len(hits)}")
     # A module of continuous assignments alone has no line to count.
-    procedural = {path.name for path in RTL.glob("*.sv") if "always" in path.read_text()}
+    procedural = {path.name for path in RTL.rglob("*.sv") if "always" in path.read_text()}
     assert procedural <= {file for file, _ in hits}
     assert covered >= 0.95, [place for place, count in hits.items() if not count]
