@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from fpnet.hls_export.frontend.functions import OPSET, add_functions
 from fpnet.hls_export.frontend.runtime import Outputs
+from fpnet.model.fixed.svd import CSI_BITS
 from fpnet.model.network import Network, batched
 
 _EXPORTER = {"dynamo": False, "opset_version": OPSET, "autograd_inlining": False}  # a step stays one node
@@ -38,14 +39,28 @@ class Sta(_Core):
     def __init__(self, network: Network) -> None:
         super().__init__(network)
         spec = network.spec
-        self.ports, self.input_shape, self.input_bits = (
-            ["bfm", "code"],
-            (spec.tones, spec.lanes),
-            spec.lane_bits,
-        )
+        self.ports = ["bfm", "code"]
+        self.input_shape, self.input_bits = (spec.tones, spec.lanes), spec.lane_bits
 
     def forward(self, bfm: Tensor) -> Tensor:
         return self.network.encode(bfm * self.network.port.scale) / self.network.code.scale
+
+
+class CsiSta(_Core):
+    """Channel estimates to code."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        spec = network.spec
+        self.ports = ["csi", "code"]
+        self.input_shape, self.input_bits = (spec.tones, 2 * spec.receivers * spec.antennas), CSI_BITS
+
+    def forward(self, csi: Tensor) -> Tensor:
+        return self.network.encode_csi(csi) / self.network.code.scale
+
+
+def _sta(network: Network) -> _Core:
+    return CsiSta(network) if network.spec.receivers else Sta(network)
 
 
 class Ap(_Core):
@@ -68,7 +83,7 @@ class Ap(_Core):
 @torch.no_grad()
 def run_brevitas(network: Network, frames: NDArray[np.signedinteger]) -> Outputs:
     """The same ports, computed by Brevitas in eval mode, in float64, where no sum rounds."""
-    sta, ap = Sta(network).double().eval(), Ap(network).eval()
+    sta, ap = _sta(network).double().eval(), Ap(network).eval()
     batches = []
     try:
         for batch in batched(torch.from_numpy(frames)):
@@ -81,7 +96,7 @@ def run_brevitas(network: Network, frames: NDArray[np.signedinteger]) -> Outputs
 
 def export(network: Network) -> dict[str, ModelWrapper]:
     """Each core's QONNX graph, by the core's name."""
-    return {"sta": _export(Sta(network)), "ap": _export(Ap(network))}
+    return {"sta": _export(_sta(network)), "ap": _export(Ap(network))}
 
 
 def _export(core: _Core) -> ModelWrapper:

@@ -21,9 +21,9 @@ _MINOR_CELLS, _MAJOR_CELLS = 64, 8  # from 0 to 1, of the inner product's smalle
 
 
 def _arctangents() -> Tensor:
-    """[major, minor], at the centre of each cell, within the first octant."""
+    """[major, minor], at the centre of each cell."""
     major, minor = ((torch.arange(cells).double() + 0.5) / cells for cells in (_MAJOR_CELLS, _MINOR_CELLS))
-    return (torch.atan2(minor, major[:, None]) * _CIRCLE / (2 * torch.pi)).round().clamp(max=_CIRCLE / 8 - 1)
+    return (torch.atan2(minor, major[:, None]) * _CIRCLE / (2 * torch.pi)).round()
 
 
 ARCTANGENTS = _arctangents().flatten()
@@ -36,9 +36,12 @@ def _angle(z: Complex) -> Tensor:
         (magnitude(part) * (_MINOR_CELLS / ONE**2)).floor().clamp(max=_MINOR_CELLS - 1)
         for part in (z.re, z.im)
     )
-    major = (torch.maximum(re, im) * (_MAJOR_CELLS / _MINOR_CELLS)).floor()
-    angle = look_up(ARCTANGENTS, major * _MINOR_CELLS + torch.minimum(re, im))
-    angle = torch.where(im > re, _CIRCLE / 4 - angle, angle)
+    coarse_re, coarse_im = ((part * (_MAJOR_CELLS / _MINOR_CELLS)).floor() for part in (re, im))
+    steep = coarse_im > coarse_re
+    angle = look_up(
+        ARCTANGENTS, torch.maximum(coarse_re, coarse_im) * _MINOR_CELLS + torch.where(steep, re, im)
+    )
+    angle = torch.where(steep, _CIRCLE / 4 - angle, angle)
     angle = torch.where(z.re < 0, _CIRCLE / 2 - angle, angle)
     return torch.where(z.im < 0, -angle, angle)
 

@@ -9,7 +9,7 @@ from fpnet.hls_export.ops.fixed.stages import Stage, Stages
 from fpnet.hls_export.ops.node import Operator, Option
 from fpnet.hls_export.ops.stream import Stream
 
-_LONGEST_GAP = 128  # by then the largest stage is down to one multiplier
+_LONGEST_GAP = 32  # choosing among more operands would take too many levels of logic
 
 
 @dataclass(frozen=True)

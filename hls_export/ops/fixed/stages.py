@@ -70,7 +70,7 @@ class Stages:
             )
             ff = multipliers * (sum(operand_bits) + bits) + 2 * outputs * bits
             selectors = multipliers * 0.7 * multiplexer(self.family, sum(operand_bits), steps)
-            stage = self.logic(steps + 3 + sum_stages(each), lut, ff) + Stage(0, Resources(lut=selectors))
+            stage = self.logic(steps + 4 + sum_stages(each), lut, ff) + Stage(0, Resources(lut=selectors))
         blocks = ceil(max(operand_bits) / self.family.multiplier_bits[0])
         return stage + Stage(0, Resources(dsp=multipliers * blocks))
 
@@ -84,7 +84,7 @@ class Stages:
         return Stage(steps, selectors) + unit * units
 
     def rescale(self, lanes: int, in_bits: int, out_bits: int) -> Stage:
-        shifter = self.logic(1, lut=in_bits + 2 * out_bits)
+        shifter = self.logic(2, lut=in_bits + 2 * out_bits)
         length = self.logic(0, lut=in_bits * (1 + lanes / 3), ff=2 * lanes * out_bits)
         return self.serial(lanes, in_bits, shifter) + length
 

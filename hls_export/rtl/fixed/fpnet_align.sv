@@ -55,7 +55,7 @@ module fpnet_align
   end
 
   fpnet_delay #(1, PHASE_CYCLES) timer (.clk, .rst, .d(inners_done), .q(phasors_done));
-  fpnet_hold #($bits(v), TO_PHASORS, GAP) v_hold (.clk, .start, .d(v), .q(late_v));
+  fpnet_hold #($bits(v), TO_PHASORS, GAP) v_hold (.clk, .rst, .start, .d(v), .q(late_v));
 
   fpnet_inner #(
       .OUTPUTS(ANTENNAS * STREAMS), .TERMS(1), .A_BITS(9), .B_BITS(8), .BITS(16), .GAP(GAP),

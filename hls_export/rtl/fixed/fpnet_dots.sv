@@ -64,10 +64,10 @@ module fpnet_dots
     fpnet_counter #(OUT_STEPS) out_steps (.clk, .rst, .step(step && last_term), .index(out_step), .last(last_out));
     always_ff @(posedge clk) busy <= !rst && step && !(last_term && last_out);
 
-    // A step's operands are picked in one cycle and multiplied in the next.
-    fpnet_delay #(1, 1 + STAGES) first_delay (.clk, .rst(1'b0), .d(term_step == '0), .q(first));
-    fpnet_delay #(1, 3 + STAGES) summed_delay (.clk, .rst(1'b0), .d(last_term), .q(summed));
-    fpnet_delay #(1, 3 + STAGES) timer (.clk, .rst, .d(step && last_term && last_out), .q(complete));
+    // A step's operands are picked, given their sign and multiplied, in a cycle each.
+    fpnet_delay #(1, 2 + STAGES) first_delay (.clk, .rst(1'b0), .d(term_step == '0), .q(first));
+    fpnet_delay #(1, 4 + STAGES) summed_delay (.clk, .rst, .d(last_term), .q(summed));
+    fpnet_delay #(1, 4 + STAGES) timer (.clk, .rst, .d(step && last_term && last_out), .q(complete));
 
     for (genvar i = 0; i < ADDERS; i++) begin : g_adder
       logic [BITS-1:0] terms[MULTIPLIERS];
@@ -80,7 +80,7 @@ module fpnet_dots
         } job_t;
 
         job_t [OUT_STEPS-1:0] candidates;
-        wire job_t job = candidates[out_step];
+        job_t job;
         logic signed [A_BITS-1:0] left;
         logic signed [SIGNED_BITS-1:0] right;
         (* use_dsp = "yes" *) product_t product;
@@ -97,6 +97,7 @@ module fpnet_dots
         end
 
         always_ff @(posedge clk) begin
+          job     <= candidates[out_step];
           left    <= job.a;
           right   <= (SIGNED_BITS'(job.b) ^ {SIGNED_BITS{job.minus}}) + SIGNED_BITS'(job.minus);
           product <= PRODUCT_BITS'(left) * PRODUCT_BITS'(right);

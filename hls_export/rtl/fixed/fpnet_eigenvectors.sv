@@ -28,7 +28,6 @@ module fpnet_eigenvectors
   function automatic logic [1023:0][9:0] roots();
     for (int i = 0; i < 1024; i++) roots[i] = 10'(rounded_root(1024 * (i < 768 ? i : 768) + 512, 1));
   endfunction
-  localparam logic [1023:0][9:0] ROOTS = roots();
 
   logic [ANTENNAS-1:0][1:0][15:0] swapped;
   logic signed [GRAM_BITS-1:0] power1, power2, inner_re, inner_im;
@@ -36,7 +35,7 @@ module fpnet_eigenvectors
   logic [2:0][11:0] gram;
   logic signed [11:0] d, p_re, p_im;
   logic [23:0] square;
-  logic [9:0] root;
+  logic [9:0] next_root, root;
   logic sums_done, exact_done, gram_done, square_done;
 
   for (genvar a = 0; a < ANTENNAS; a++) begin : g_antenna
@@ -57,9 +56,10 @@ module fpnet_eigenvectors
       .clk, .rst, .start(gram_done), .a(gram), .b(gram), .sums(square), .done(square_done)
   );
   fpnet_hold #($bits(gram), dots_cycles(1, 3, GAP) + 1, GAP) gram_hold (
-      .clk, .start(gram_done), .d(gram), .q({p_im, p_re, d})
+      .clk, .rst, .start(gram_done), .d(gram), .q({p_im, p_re, d})
   );
-  always_ff @(posedge clk) root <= ROOTS[square[23:14]];
+  fpnet_lookup #(10, 10, roots()) square_root (.address(square[23:14]), .word(next_root));
+  always_ff @(posedge clk) root <= next_root;
   wire unused_fraction = &square[13:0];
 
   wire [11:0] d_size = d ^ {12{d[11]}};

@@ -21,11 +21,11 @@ package fpnet_fixed_pkg;
   function automatic int dots_cycles(int outputs, int terms, int gap);
     int term_steps = steps_for(terms, gap);
     int steps = term_steps * steps_for(outputs, gap / term_steps);
-    return dots_are_direct(terms, gap) ? 2 : steps + 3 + sum_stages(ceil_div(terms, term_steps));
+    return dots_are_direct(terms, gap) ? 2 : steps + 4 + sum_stages(ceil_div(terms, term_steps));
   endfunction
 
   function automatic int rescale_cycles(int lanes, int gap);
-    return steps_for(lanes, gap) + 1;
+    return steps_for(lanes, gap) + 2;
   endfunction
 
   function automatic int normalise_cycles(int columns, int lanes, int gap);
@@ -36,10 +36,17 @@ package fpnet_fixed_pkg;
     return dots_cycles(4, 2 * antennas, gap) + 1 + rescale_cycles(3, gap) + dots_cycles(1, 3, gap) + 2;
   endfunction
 
-  // The position of the highest one, counted from 1; 0 if there is none.
-  function automatic logic [5:0] bit_length(logic [47:0] x);
-    bit_length = '0;
-    for (int i = 0; i < 48; i++) if (x[i]) bit_length = 6'(i + 1);
+  // The position of the highest one, counted from 1; 0 if there is none. A tree keeps the path short.
+  function automatic logic [5:0] bit_length(logic [62:0] x);
+    logic [63:0] any = {x, 1'b1};
+    logic [63:0][5:0] position = '0;
+    for (int level = 0; level < 6; level++) begin
+      for (int i = 0; i < 32 >> level; i++) begin
+        position[i] = any[2*i+1] ? position[2*i+1] | 6'(1 << level) : position[2*i];
+        any[i] = any[2*i+1] || any[2*i];
+      end
+    end
+    return position[0];
   endfunction
 
   // Saturates to -127..127.

@@ -38,7 +38,7 @@ module fpnet_levels
 
     always_ff @(posedge clk) begin
       odd    <= picked[i] | 32'b1;
-      octave <= 5'(bit_length(48'(picked[i][31:1])));
+      octave <= 5'(bit_length(63'(picked[i][31:1])));
     end
     assign results[i] = {!octave[4], octave[3:0], LOGARITHMS[5'({odd, 5'b0} >> octave)]};
   end

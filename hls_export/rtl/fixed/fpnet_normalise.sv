@@ -1,6 +1,5 @@
 // Scales each column to unit norm: y = 128 u / |u|, rounded half up and saturated. No column may be zero.
 //
-// With |u|^2 = m 4^e and m from 1 to 4, the gain is a table's 128 / sqrt(m), over 2^e.
 // `done` follows `start` by normalise_cycles(COLUMNS, 2 ENTRIES, GAP), and y is valid in that cycle only.
 `default_nettype none
 
@@ -20,18 +19,12 @@ module fpnet_normalise
 );
   localparam int LANES = 2 * ENTRIES;
   localparam int POWER_BITS = 16 + $clog2(LANES + 1);
-  localparam int POINT = (POWER_BITS - 1) / 2;  // the largest e, and the gain's fraction bits
+  localparam int POINT = (POWER_BITS - 1) / 2;  // the gain's fraction bits
   localparam int GAIN_BITS = POINT + 8;
 
   if (GAIN_BITS > 18) begin : g_check
     $error("fpnet_normalise: a gain for %0d entries has %0d bits, but must have 18 or fewer", ENTRIES, GAIN_BITS);
   end
-
-  // By 32 m, at the centre of each cell.
-  function automatic logic [127:0][6:0] inverse_roots();
-    for (int i = 0; i < 128; i++) inverse_roots[i] = 7'(rounded_root(128 * 128 * 64, 2 * (i < 32 ? 32 : i) + 1));
-  endfunction
-  localparam logic [127:0][6:0] INVERSE_ROOTS = inverse_roots();
 
   logic [COLUMNS-1:0][POWER_BITS-1:0] powers;
   logic [COLUMNS-1:0][LANES-1:0][8:0] late_u;
@@ -42,21 +35,13 @@ module fpnet_normalise
   fpnet_dots #(COLUMNS, LANES, 9, 9, POWER_BITS, GAP) power (
       .clk, .rst, .start, .a(u), .b(u), .sums(powers), .done(powers_done)
   );
-  fpnet_hold #($bits(u), dots_cycles(COLUMNS, LANES, GAP) + 1, GAP) u_hold (.clk, .start, .d(u), .q(late_u));
+  fpnet_hold #($bits(u), dots_cycles(COLUMNS, LANES, GAP) + 1, GAP) u_hold (.clk, .rst, .start, .d(u), .q(late_u));
   fpnet_delay #(1, 1) timer (.clk, .rst, .d(powers_done), .q(gains_done));
 
   for (genvar c = 0; c < COLUMNS; c++) begin : g_column
-    wire [2*POINT+6:0] padded = (2 * POINT + 7)'({powers[c], 5'b0});
     logic [GAIN_BITS-1:0] next_gain, gain;
 
-    // Each e has a table of its own: finding e first would make the path too deep.
-    always_comb begin
-      next_gain = '0;
-      for (int e = 0; e <= POINT; e++) begin
-        automatic logic leading = padded[2*e+5+:2] != '0 && padded >> 2 * e + 7 == '0;
-        next_gain |= GAIN_BITS'(INVERSE_ROOTS[padded[2*e+:7]] & {7{leading}}) << POINT - e;
-      end
-    end
+    fpnet_inverse_root #(POWER_BITS) inverse_root (.power(powers[c]), .gain(next_gain));
     always_ff @(posedge clk) gain <= next_gain;
     assign gains[c] = {LANES{gain}};
 

@@ -64,7 +64,7 @@ module fpnet_orthonormalise
         .clk, .rst, .start, .a({3{u[0]}}), .b({swapped, u[1], u[0]}),
         .sums({inner_im, inner_re, power}), .done(gram_done)
     );
-    fpnet_hold #($bits(u), GRAM_CYCLES, GAP) u_hold (.clk, .start, .d(u), .q({u2, u1}));
+    fpnet_hold #($bits(u), GRAM_CYCLES, GAP) u_hold (.clk, .rst, .start, .d(u), .q({u2, u1}));
 
     fpnet_dots #(LANES, 3, GRAM_BITS, 9, RESIDUAL_BITS, GAP, {ANTENNAS{3'b110, 3'b010}}) residual (
         .clk, .rst, .start(gram_done), .a({LANES{inner_im, inner_re, power}}), .b(parts), .sums(w), .done(w_done)
@@ -72,7 +72,7 @@ module fpnet_orthonormalise
     fpnet_rescale #(LANES, RESIDUAL_BITS, 9, GAP) rescale (
         .clk, .rst, .start(w_done), .x(w), .y(orthogonal[1]), .done(orthogonal_done)
     );
-    fpnet_hold #($bits(u1), RESIDUAL_CYCLES, GAP) u1_hold (.clk, .start(gram_done), .d(u1), .q(orthogonal[0]));
+    fpnet_hold #($bits(u1), RESIDUAL_CYCLES, GAP) u1_hold (.clk, .rst, .start(gram_done), .d(u1), .q(orthogonal[0]));
   end
 
   fpnet_normalise #(STREAMS, ANTENNAS, GAP) normalise (

@@ -20,22 +20,30 @@ module fpnet_rescale
 );
   localparam int STEPS = steps_for(LANES, GAP), SHIFTERS = ceil_div(LANES, STEPS);
 
-  logic [IN_BITS-1:0] magnitudes;  // ORed together
+  logic [IN_BITS-1:0] magnitudes, late_magnitudes;  // ORed together
   logic [$clog2(IN_BITS)-1:0] length;
-  logic [SHIFTERS-1:0][IN_BITS-1:0] picked;
+  logic [SHIFTERS-1:0][IN_BITS-1:0] picked, late_picked;
   logic [SHIFTERS-1:0][OUT_BITS-1:0] shifted;
   logic [STEPS*SHIFTERS-1:0][OUT_BITS-1:0] collected;
-  logic last;
+  logic last_picked, last;
 
   always_comb begin
     magnitudes = '0;
     for (int l = 0; l < LANES; l++) magnitudes |= x[l] ^ {IN_BITS{x[l][IN_BITS-1]}};
   end
-  always_ff @(posedge clk) length <= $bits(length)'(bit_length(48'(magnitudes)));
+  fpnet_serialise #(LANES * IN_BITS, SHIFTERS * IN_BITS, STEPS) lanes (
+      .clk, .rst, .start, .x, .word(picked), .last(last_picked)
+  );
 
-  fpnet_serialise #(LANES * IN_BITS, SHIFTERS * IN_BITS, STEPS) lanes (.clk, .rst, .start, .x, .word(picked), .last);
+  always_ff @(posedge clk) begin
+    late_magnitudes <= magnitudes;
+    length          <= $bits(length)'(bit_length(63'(late_magnitudes)));
+    late_picked     <= picked;
+    last            <= !rst && last_picked;
+  end
+
   for (genvar s = 0; s < SHIFTERS; s++) begin : g_shifter
-    assign shifted[s] = {picked[s][IN_BITS-1], (OUT_BITS - 1)'({picked[s], (OUT_BITS - 1)'(0)} >> length)};
+    assign shifted[s] = {late_picked[s][IN_BITS-1], (OUT_BITS - 1)'({late_picked[s], (OUT_BITS - 1)'(0)} >> length)};
   end
   fpnet_collect #(SHIFTERS * OUT_BITS, STEPS) results (.clk, .push(1'b1), .word(shifted), .words(collected));
   wire unused = &collected;

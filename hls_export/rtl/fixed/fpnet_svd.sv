@@ -60,7 +60,7 @@ module fpnet_svd
     logic [STREAMS-1:0][ANTENNAS-1:0][1:0][1:0][13:0] weights;
 
     fpnet_eigenvectors #(ANTENNAS, STREAMS, GAP) eigenvectors (.clk, .rst, .start, .h, .u, .done(late_start));
-    fpnet_hold #($bits(h), eigenvector_cycles(ANTENNAS, GAP), GAP) h_hold (.clk, .start, .d(h), .q(late_h));
+    fpnet_hold #($bits(h), eigenvector_cycles(ANTENNAS, GAP), GAP) h_hold (.clk, .rst, .start, .d(h), .q(late_h));
 
     for (genvar a = 0; a < ANTENNAS; a++) begin : g_antenna
       assign transposed[a] = {late_h[1][a], late_h[0][a]};
