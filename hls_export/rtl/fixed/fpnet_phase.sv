@@ -44,10 +44,11 @@ module fpnet_phase #(
   endfunction
 
   function automatic logic [7:0][63:0][6:0] arctangents();
-    int next = 0;
     arctangents = '0;
     for (int major = 0; major < 8; major++) begin
-      for (int minor = 0; minor < 8 * major + 8; minor++) arctangents[major][minor] = 7'(ARCTANGENTS[next++]);
+      for (int minor = 0; minor < 8 * major + 8; minor++) begin
+        arctangents[major][minor] = 7'(ARCTANGENTS[4*major*(major+1)+minor]);
+      end
     end
   endfunction
 
