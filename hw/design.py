@@ -18,7 +18,6 @@ from fpnet.hw.driver.ports import Frames as Frames
 from fpnet.hw.driver.ports import Model, Port, core_ports
 
 CORES = ("sta", "ap")
-CLOCK_MHZ = 220
 DEFAULT_PREFIX = "fpnet"
 _FORMAT = 2
 
@@ -188,35 +187,6 @@ class Design:
                 cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else repr(error)
                 raise FpnetError(f"It is cut short or damaged ({cause}). Compile the run again.") from None
         return design
-
-    # SHIM
-    @property
-    def cycles(self) -> dict[str, int]:
-        return {name: core.cycles for name, core in self.cores.items()}
-
-    @property
-    def interval(self) -> int:
-        return max(core.interval for core in self.cores.values())
-
-    @property
-    def sources(self) -> dict[str, list[str]]:
-        return {name: core.sources for name, core in self.cores.items()}
-
-    @property
-    def memories(self) -> dict[str, list[str]]:
-        return {name: core.memories for name, core in self.cores.items()}
-
-    @property
-    def operators(self) -> dict[str, dict[str, list[list[str]]]]:
-        return {
-            name: {key: [each.inputs, each.outputs] for key, each in core.operators.items()}
-            for name, core in self.cores.items()
-        }
-
-    def source_paths(self, core: str) -> list[Path]:
-        return self.paths(self.cores[core].sources)
-
-    # END SHIM
 
 
 def prefixed(text: str, prefix: str) -> str:

@@ -22,13 +22,7 @@ class Pin:
     bits: int
 
 
-def model_of(design: Design) -> driver.Model:  # SHIM
-    return design.model
-
-
-def shell_top(design: Design, core: str = "") -> str:
-    if isinstance(design, str):  # SHIM
-        return f"fpnet_shell_{design}"
+def shell_top(design: Design, core: str) -> str:
     return design.prefixed(f"fpnet_shell_{core}")
 
 

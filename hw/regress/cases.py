@@ -128,7 +128,3 @@ def golden_frames(subject: Subject, seed: int) -> Frames:
     mixed = case.mixed(_GOLDEN_FRAMES)
     built, _ = corners(subject.exported / "sta.onnx", mixed, case.limits, case.rng)
     return case.expected(np.concatenate([mixed, built]))
-
-
-def applies(name: str, core: str, subject: Subject) -> bool:  # SHIM
-    return CASES[name].applies(subject, core)

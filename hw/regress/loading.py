@@ -74,7 +74,8 @@ def _reload(models: list[_Model], accelerator: Accelerator, board: SimulatedBoar
 
 def bad_loads(case: Case) -> None:
     """Foreign, damaged, cut and reset loads must give error records, and a good load must mend that."""
-    task = partial(_bad_loads, *_models(case)[:2], case.next_seed())
+    own, other, *_ = _models(case)
+    task = partial(_bad_loads, own, other, case.next_seed())
     shell_sim.run_task(case.subject.design, case.core, task, case.subject.cache, case.next_seed())
     case.frames += _SHELL_FRAMES
 

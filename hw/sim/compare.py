@@ -10,15 +10,6 @@ from fpnet.hls_export.frontend.runtime import Outputs
 from fpnet.hw.design import RESULT, Design, Frames
 
 
-class Shim(dict):  # SHIM
-    def __init__(self, values):
-        super().__init__(values)
-        self.__dict__ = self
-
-    def __reduce__(self):
-        return dict, (dict(self),)
-
-
 def expected_frames(design: Design, tones: NDArray[Any] | None, reference: Outputs) -> Frames:
     """`tones` is the STA's input. Without it, the frames serve the AP alone."""
     frames: Frames = {} if tones is None else {design.source.payload: tones}
@@ -27,7 +18,7 @@ def expected_frames(design: Design, tones: NDArray[Any] | None, reference: Outpu
         result = frames["result"] = np.zeros(len(reference.code), RESULT)
         result["zone"], result["score"] = reference.zone, reference.score
         result["anomalous"] = reference.score > design.threshold
-    return Shim(frames)
+    return frames
 
 
 def wrong_frames(expected: Frames, actual: Frames) -> list[int]:

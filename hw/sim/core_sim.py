@@ -13,7 +13,6 @@ from fpnet.base.progress import progress
 from fpnet.hw.design import Core, Design, Frames
 from fpnet.hw.sim import simulator, stream_bench
 from fpnet.hw.sim.checks import checked_simulator
-from fpnet.hw.sim.compare import Shim
 from fpnet.hw.sim.stream_bench import Job, Record
 
 UNSTALLED_FRAMES = 7  # one alone, and enough in a row for the interval to settle
@@ -52,7 +51,7 @@ def simulate(
         with progress(f"Simulating the {name.upper()}", len(tones)) as show:
             records[name] = run_job(design, name, job, cache, seed, show)
         frames |= outputs(core, job, records[name])
-    return Simulation(Shim(frames), records)
+    return Simulation(frames, records)
 
 
 def make_job(design: Design, core: str, frames: Frames, **traffic: Any) -> Job:
@@ -118,13 +117,7 @@ def _start(record: Record) -> int:
     return min(span.first_taken for span in record.spans.values())
 
 
-def latency(design: Design, simulation: Simulation | None = None) -> Latency:
-    if simulation is None:  # SHIM
-        sta, ap = design.records.values()
-        cycles = _cycles_until(sta, "m_code"), max(_cycles_until(ap, "m_bfm"), _cycles_until(ap, "m_result"))
-        rest = [_cycles_until(ap, name) for name in ("m_bfm", "zone", "score")]
-        gap = max(int(np.diff(record.ends[:UNSTALLED_FRAMES])[-1]) for record in (sta, ap))
-        return Latency(*cycles, *rest, sum(cycles), gap).report()
+def latency(design: Design, simulation: Simulation) -> Latency:
     records, ap = simulation.records, simulation.records["ap"]
     cycles = {
         name: max(_cycles_until(records[name], port.name) for port in core.sinks)

@@ -51,7 +51,8 @@ def run_through_shell(
     design: Design, tones: NDArray[Any], cache: Path, seed: int = 0
 ) -> tuple[Frames, dict[str, int]]:
     """The frames after STA and AP under random stalls, and what the shells counted for one frame without."""
-    frames, cycles = {design.source.payload: tones}, {}
+    frames = {design.source.payload: tones}
+    cycles: dict[str, int] = {}
     for name, core in design.cores.items():
         found, counted = run_task(design, name, partial(_stream, frames[core.source.payload]), cache, seed)
         frames |= found

@@ -8,7 +8,6 @@ from fpnet.hw.boards import board
 from fpnet.hw.design import CORES, RESULT, Core, Design
 from fpnet.hw.driver.ports import core_ports
 from fpnet.hw.shell import write_shell
-from fpnet.hw.sim.compare import Shim
 from fpnet.hw.ship import write_shipped
 
 DIGEST = "0123456789abcdef"
@@ -55,7 +54,7 @@ def expected(design, bfm_in):
     result = np.zeros(count, RESULT)
     result["score"], result["zone"] = code[:, :4].view("<u4")[:, 0], code[:, -2:].view("<u2")[:, 0]
     result["anomalous"] = result["score"] > design.threshold
-    return Shim({"bfm_in": bfm_in, "code": code, "bfm_out": bfm_out.astype(np.int8), "result": result})
+    return {"bfm_in": bfm_in, "code": code, "bfm_out": bfm_out.astype(np.int8), "result": result}
 
 
 def random_frames(design, count):

@@ -52,7 +52,7 @@ def test_a_design_of_format_1_opens():
 def test_golden_vectors_of_format_1_open(tmp_path):
     design = stand_in(tmp_path, 4, 4, 5)
     assert driver.read_model(FORMAT_1) == design.model
-    np.testing.assert_equal(driver.read_golden(FORMAT_1), dict(random_frames(design, 3)))
+    np.testing.assert_equal(driver.read_golden(FORMAT_1), random_frames(design, 3))
 
 
 def test_an_edit_changes_both_halves_of_the_digest_until_it_is_undone(tmp_path):
