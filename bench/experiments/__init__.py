@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-NAMES = ("feedback", "throughput", "alpha", "positioning", "zones", "drift", "anomaly", "latency")
+NAMES = ("feedback", "throughput", "alpha", "positioning", "zones", "drift", "anomaly", "latency", "wide")
 
 
 def run(
@@ -20,6 +20,7 @@ def run(
 ) -> str:
     """Run the experiments `names`, or all, write `out`/NAME.json and .png, and return the tables as Markdown.
 
+    Real `data` without `outside` has every fifth zone held out as the anomalies.
     The default data, the simulated office, has a corridor for `outside` and moving people for `later`.
     Jobs run on `jobs` local cores (all, by default), or on the Dask scheduler at `cluster`.
     `run_folder` is a run whose measured latency is set beside the paper's. Without `data`, the

@@ -12,8 +12,9 @@ from sklearn.decomposition import PCA
 
 from fpnet.bench.experiments import fingerprints, plots, published, scoring, training
 from fpnet.bench.experiments.data import NO_ZONE, SEED, Data
-from fpnet.bench.experiments.findings import Findings, Row, Table
-from fpnet.bench.experiments.jobs import Job, Result
+from fpnet.bench.experiments.findings import Findings, Row, Series, Table
+from fpnet.bench.experiments.jobs import Job
+from fpnet.bench.experiments.results import Verdicts
 from fpnet.bench.experiments.scores import Scores
 from fpnet.bench.experiments.study import Study
 from fpnet.model.metrics import FALSE_ALARMS, alarm_threshold, detection
@@ -25,12 +26,12 @@ _CODEWORDS = 1500
 
 
 def measure(study: Study) -> Findings:
-    data, outside = study.data, study.outside
+    data, outside = study.inside_and_outside
     ends = np.cumsum([len(data.validation), len(outside.validation), len(data.test)])
     deployed, best, by_zone = [], [], []
-    series: dict[str, Any] = {"sweeps": {}, "best_f1_thresholds": {}, "codewords": {}}
+    series: Series = {"sweeps": {}, "best_f1_thresholds": {}, "codewords": {}}
     for method, result in study.runner.gather(_jobs(study)).items():
-        scores = np.split(result["score"], ends)
+        scores = np.split(result.score, ends)
         validation, test = Scores(*scores[:2]), Scores(*scores[2:])
         threshold, tuned = alarm_threshold(validation.normal), validation.best_f1_threshold()
         deployed.append({"method": method} | detection(test.normal, test.outside, threshold))
@@ -38,11 +39,10 @@ def measure(study: Study) -> Findings:
         best.append({"method": method} | test.rates(tuned) | theirs)
         series["sweeps"][method], series["best_f1_thresholds"][method] = test.sweep(), tuned
         if method in _SHOWN:
-            alarms, (*_, normal_codes, outside_codes) = (
-                test.normal > threshold,
-                np.split(result["code"], ends),
-            )
-            by_zone += _by_zone(method, data, result["zone"][ends[-1] :], alarms)
+            assert result.code is not None and result.zone is not None
+            alarms = test.normal > threshold
+            *_, normal_codes, outside_codes = np.split(result.code, ends)
+            by_zone += _by_zone(method, data, result.zone[ends[-1] :], alarms)
             series["codewords"][method] = _codewords(data, normal_codes, outside_codes, alarms)
     rule = f"the threshold for {FALSE_ALARMS:.1%} false alarms on normal validation frames"
     tables = {
@@ -50,13 +50,15 @@ def measure(study: Study) -> Findings:
         "best_f1": Table("Fig. 12. The same, at the threshold with the best F1 on validation frames.", best),
         "zones": Table(f"Table VI and Fig. 14. Where outside frames land; false alarms at {rule}.", by_zone),
     }
-    where = study.outside_folder.resolve().name if study.outside_folder else "the corridor"
+    where = ", ".join(outside.zones) if study.folder else "the corridor"
+    if study.outside_folder:
+        where = study.outside_folder.resolve().name
     return Findings(f"{study.source}; outside: {where}", tables, series)
 
 
-def _jobs(study: Study) -> dict[str, Job]:
+def _jobs(study: Study) -> dict[str, Job[Verdicts]]:
     """Each scores the normal and outside validation frames, and then the normal and outside test frames."""
-    data, outside, schedule = study.data, study.outside, study.schedule
+    (data, outside), schedule = study.inside_and_outside, study.schedule
     everywhere = replace(
         data, train=data.train + replace(outside.train, zone=np.full(len(outside.train), NO_ZONE))
     )
@@ -65,7 +67,7 @@ def _jobs(study: Study) -> dict[str, Job]:
         models[method] = Job(method, training.adblock, (study.model("FPNet", seen), data, schedule.budget))
     held_out = data.validation + outside.validation + data.test + outside.test
     jobs = {
-        name: Job(f"scores of {name}", scoring.outputs, (model, held_out)) for name, model in models.items()
+        name: Job(f"scores of {name}", scoring.verdicts, (model, held_out)) for name, model in models.items()
     }
     limits = schedule.search_frames, schedule.detector_frames
     for name in fingerprints.DETECTORS:
@@ -82,7 +84,7 @@ def _by_zone(method: str, data: Data, landed: Indices, alarms: NDArray[np.bool_]
     return rows
 
 
-def _codewords(data: Data, normal: NDArray[Any], outside: NDArray[Any], alarms: NDArray[np.bool_]) -> Result:
+def _codewords(data: Data, normal: NDArray[Any], outside: NDArray[Any], alarms: NDArray[np.bool_]) -> Series:
     """A sample of the test frames' codewords, on the first two principal axes of the normal ones."""
     pca, worst = PCA(2, random_state=SEED).fit(normal), np.bincount(data.test.zone, alarms).argmax()
     groups = {
@@ -128,7 +130,7 @@ def plot(findings: Findings, figure: Figure) -> None:
     plots.legend(figure, roc, columns=3)
 
 
-def _plot_codewords(axes: Axes, method: str, points: Result) -> None:
+def _plot_codewords(axes: Axes, method: str, points: Series) -> None:
     groups = {
         "others": ("Other zones", "lightgray"),
         "worst": (f"{points['worst_zone']}: most false alarms", plots.colour(method)),

@@ -1,16 +1,20 @@
 """The frames that jobs work on, split as a run splits them."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fpnet.wifi.bfm import Bfms, Indices
 from fpnet.wifi.dataset import Dataset
 from fpnet.wifi.splits import split
 
 SEED = 0
+HELD_OUT_EVERY = 5
 NO_ZONE = -100  # the label that torch's cross-entropy ignores
 
 
@@ -34,10 +38,13 @@ class Frames:
         pairs = (self.zone, other.zone), (self.recording, other.recording)
         return Frames(np.concatenate([self.v, other.v]), *(np.concatenate(pair) for pair in pairs))
 
+    def at(self, chosen: NDArray[Any]) -> "Frames":
+        return Frames(self.v[chosen], self.zone[chosen], self.recording[chosen])
+
     def sample(self, count: int) -> "Frames":
         """At most `count` frames, at random. A smaller sample is part of every larger one."""
         chosen = np.sort(np.random.default_rng(SEED).permutation(len(self))[:count])
-        return Frames(self.v[chosen], self.zone[chosen], self.recording[chosen])
+        return self.at(chosen)
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,18 @@ def split_data(dataset: Dataset, kind: str) -> Data:
         for name, frames in vars(split(dataset, kind, SEED)).items()
     }
     return Data(**parts, zones=dataset.zones, split=kind)
+
+
+def hold_out(data: Data) -> tuple[Data, Data]:
+    """The data without its 5th, 10th, 15th... zone, and those zones alone."""
+    held = np.arange(len(data.zones)) % HELD_OUT_EVERY == HELD_OUT_EVERY - 1
+
+    def only(zones: NDArray[np.bool_]) -> Data:
+        parts = (part.at(zones[part.zone]) for part in (data.train, data.validation, data.test))
+        train, validation, test = (replace(part, zone=zones.cumsum()[part.zone] - 1) for part in parts)
+        return Data(train, validation, test, tuple(compress(data.zones, zones)), data.split)
+
+    return only(~held), only(held)
 
 
 def split_outside(v: Bfms) -> Data:

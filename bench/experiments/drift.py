@@ -1,5 +1,7 @@
 """Table V and Fig. 11: a changed room. Models trained before and after the change, and moved across it."""
 
+from dataclasses import asdict
+
 from matplotlib.figure import Figure
 
 from fpnet.bench.experiments import plots, published
@@ -14,28 +16,38 @@ _SAMPLE_COLOURS = (plots.SKY, plots.GREEN, plots.ORANGE, "black")
 
 def measure(study: Study) -> Findings:
     schedule, later = study.schedule, study.later
-    jobs: dict[tuple[str, str, int], Job] = {}
-    for method in JOINT_METHODS:
-        for scene, data in {"before": study.data, "after": later}.items():
-            for bits in schedule.drift_bits:
-                jobs[method, scene, bits] = quality(study.model(method, data, bits), data.test)
-        model = study.model(method, study.data)
-        jobs[method, "moved", 0] = quality(model, later.test)
-        for count in sorted({min(count, len(later.train)) for count in schedule.samples}):
-            arguments = model, later, count, schedule.budget
-            jobs[method, "moved", count] = Job(f"{method} on {count} new samples", fine_tune, arguments)
-
-    scenes, moved, curves = [], [], []
-    for (method, scene, number), result in study.runner.gather(jobs).items():
-        ours = {"sgcs": result["sgcs"], "accuracy": result["accuracy"]}
-        if scene == "moved":
-            theirs = published.beside(published.FINE_TUNING.get(number) if method == "FPNet" else None)
-            moved.append({"method": method, "samples": number} | ours | theirs)
-            if number:
-                curves.append({"method": method, "samples": number} | result["curves"])
-        else:
-            theirs = published.beside(published.SCENES.get((scene, number)) if method == "FPNet" else None)
-            scenes.append({"method": method, "scene": scene, "bits": number} | ours | theirs)
+    trained = {
+        (method, scene, bits): quality(study.model(method, data, bits), data.test)
+        for method in JOINT_METHODS
+        for scene, data in {"before": study.data, "after": later}.items()
+        for bits in schedule.drift_bits
+    }
+    scenes = [
+        {"method": method, "scene": scene, "bits": bits, **asdict(result)}
+        | published.beside(published.SCENES.get((scene, bits)) if method == "FPNet" else None)
+        for (method, scene, bits), result in study.runner.gather(trained).items()
+    ]
+    models = {method: study.model(method, study.data) for method in JOINT_METHODS}
+    tuning = {
+        (method, count): Job(
+            f"{method} on {count} new samples", fine_tune, (model, later, count, schedule.budget)
+        )
+        for method, model in models.items()
+        for count in {min(count, len(later.train)) for count in schedule.samples}
+    }
+    tuned = dict(sorted(study.runner.gather(tuning).items()))
+    results = study.runner.gather(
+        {(method, 0): quality(model, later.test) for method, model in models.items()}
+    )
+    results |= {case: result.quality for case, result in tuned.items()}
+    moved = [
+        {"method": method, "samples": count, **asdict(result)}
+        | published.beside(published.FINE_TUNING.get(count) if method == "FPNet" else None)
+        for (method, count), result in sorted(results.items())
+    ]
+    curves = [
+        {"method": method, "samples": count, **asdict(x.curves)} for (method, count), x in tuned.items()
+    ]
     change = study.later_folder.resolve().name if study.later_folder else "moving people"
     tables = {
         "scenes": Table("Table V. Trained and tested before the change, or after it.", scenes),

@@ -1,31 +1,29 @@
 """Table III: SGCS and accuracy against feedback bits."""
 
-from dataclasses import replace
-
 from matplotlib.figure import Figure
 
 from fpnet.bench.experiments import plots, published
-from fpnet.bench.experiments.findings import Findings, Table
-from fpnet.bench.experiments.schedules import Budget, Schedule
-from fpnet.bench.experiments.study import JOINT_METHODS, Study, quality
+from fpnet.bench.experiments.findings import Findings, Row, Table
+from fpnet.bench.experiments.jobs import Job
+from fpnet.bench.experiments.results import Classified, Quality
+from fpnet.bench.experiments.study import CLASSICAL_METHODS, JOINT_METHODS, Study, quality
 
-_WHOLE = "FPNet, whole recipe"
-_CURVES = (*JOINT_METHODS, _WHOLE, "S-FPNet", "EFNet", "KLT", "Few tones")
+_CURVES = (*JOINT_METHODS, "S-FPNet", "EFNet", *CLASSICAL_METHODS)
 
 
 def measure(study: Study) -> Findings:
-    codecs, jobs = study.codecs(), {}
-    if (whole := Budget(study.schedule.budget.trainer)) != study.schedule.budget:  # shows what the cut costs
-        codecs.append((_WHOLE, replace(study, schedule=Schedule(whole)).model("FPNet", study.data)))
-    for row, (method, codec) in enumerate(codecs):
-        jobs[row, "beams"] = study.beams(codec)
-        own_head = method in (*JOINT_METHODS, _WHOLE)
-        jobs[row, "zones"] = quality(codec, study.data.test) if own_head else study.lenet(codec)
-    results, rows = study.runner.gather(jobs), []
-    for row, (method, _) in enumerate(codecs):
-        bits, sgcs = results[row, "beams"]["bits"], results[row, "beams"]["sgcs"]
-        ours = {"method": method, "bits": bits, "sgcs": sgcs, "accuracy": results[row, "zones"]["accuracy"]}
-        rows.append(ours | published.beside(published.FEEDBACK.get((method, bits))))
+    codecs = study.codecs()
+    naming: dict[int, Job[Quality | Classified]] = {
+        row: quality(codec, study.data.test) if method in JOINT_METHODS else study.lenet(codec)
+        for row, (method, codec) in enumerate(codecs)
+    }
+    named = study.runner.gather(naming)
+    beams = study.runner.gather({row: study.beams(codec) for row, (_, codec) in enumerate(codecs)})
+    rows: list[Row] = [
+        {"method": method, "bits": beams[row].bits, "sgcs": beams[row].sgcs, "accuracy": named[row].accuracy}
+        | published.beside(published.FEEDBACK.get((method, beams[row].bits)))
+        for row, (method, _) in enumerate(codecs)
+    ]
     title = "Table III. compact and FPNet use their own heads; every other method is followed by a LeNet."
     return Findings(study.source, {"feedback": Table(title, rows)})
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-Row = dict[str, Any]
+Row = dict[str, Any]  # a table's cells, by column
+Series = dict[str, Any]  # what only the plot and the JSON show
 
 # A row's keys: heading and format. Ratios are fractions from 0 to 1.
 _COLUMNS = {
@@ -64,4 +65,4 @@ class Table:
 class Findings:
     source: str  # names the data, and whether they are simulated or real
     tables: dict[str, Table]
-    series: dict[str, Any] = field(default_factory=dict)  # what only the plot and the JSON show
+    series: Series = field(default_factory=dict)

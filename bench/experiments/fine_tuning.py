@@ -9,18 +9,15 @@ import numpy as np
 from torch import Tensor, nn
 
 from fpnet.bench.experiments.data import Data
-from fpnet.bench.experiments.jobs import Result
 from fpnet.bench.experiments.networks import unpack
+from fpnet.bench.experiments.results import Curves, FineTuned, Quality, Trained
 from fpnet.bench.experiments.schedules import Budget
-from fpnet.bench.experiments.training import ADBLOCK_PHASES, FPNET_PHASES, BudgetTrainer, examples
-from fpnet.model.compact import recipe as compact_recipe
-from fpnet.model.compact.network import Compact
+from fpnet.bench.experiments.training import FINE_TUNING, BudgetTrainer, examples
 from fpnet.model.network import Network
-from fpnet.model.paper import recipe as paper_recipe
 from fpnet.model.paper.network import Paper
+from fpnet.model.paper.recipe import fit_joint
 from fpnet.model.training.trainer import Phase, evaluate
-
-FINE_TUNING = Phase("Fine-tuning", 6000, 1e-2, published=(100, 1e-4))
+from fpnet.quant.training import adapt
 
 _LOOKS = 8  # in each phase
 _WATCHED_FRAMES = 1000
@@ -32,8 +29,7 @@ class _Watcher(BudgetTrainer):
     def __init__(self, data: Data, budget: Budget, checkpoints: Path) -> None:
         super().__init__(data, budget, checkpoints)
         self.watched = examples(data.test.sample(_WATCHED_FRAMES))
-        self.step = 0
-        self.seen: Result = {"step": [], "sgcs": [], "accuracy": [], "losses": {}}
+        self.step, self.seen = 0, Curves()
 
     def fit(
         self, phase: Phase, network: Network, parts: Iterable[nn.Module], loss: Callable[[Tensor], Tensor]
@@ -48,26 +44,26 @@ class _Watcher(BudgetTrainer):
 
         super().fit(phase, network, parts, watched_loss)
         if losses := self.curves.get(phase.name):
-            self.seen["losses"][phase.name] = np.linspace(first, self.step, len(losses)).tolist(), losses
+            self.seen.losses[phase.name] = np.linspace(first, self.step, len(losses)).tolist(), losses
 
     def look(self, network: Network) -> None:
         modes = {module: module.training for module in network.modules()}
-        for key, value in {"step": self.step, **evaluate(network, self.watched)}.items():
-            self.seen[key].append(value)
+        quality = Quality(**evaluate(network, self.watched))
+        self.seen.step.append(self.step)
+        self.seen.sgcs.append(quality.sgcs)
+        self.seen.accuracy.append(quality.accuracy)
         for module, training in modes.items():
             module.training = training
 
 
-def fine_tune(model: Result, later: Data, samples: int, budget: Budget) -> Result:
+def fine_tune(model: Trained, later: Data, samples: int, budget: Budget) -> FineTuned:
     """On `samples` of the training frames: `compact` as `fpnet adapt` does it, FPNet on its joint loss."""
     with TemporaryDirectory() as folder:
         trainer = _Watcher(replace(later, train=later.train.sample(samples)), budget, Path(folder))
         network = unpack(model, trainer.train.bfm.device)
-        if isinstance(network, Compact):
-            compact_recipe.adapt(network, trainer, freeze_encoder=False)
+        if isinstance(network, Paper):
+            fit_joint(network, trainer, FINE_TUNING, [network.encoder, network.head, network.decoder])
         else:
-            assert isinstance(network, Paper)
-            trainer.instead = dict.fromkeys(FPNET_PHASES + ADBLOCK_PHASES) | {paper_recipe.JOINT: FINE_TUNING}
-            paper_recipe.train(network, trainer)
+            adapt(network, trainer, freeze_encoder=False)
     trainer.look(network)
-    return evaluate(network, examples(later.test)) | {"curves": trainer.seen}
+    return FineTuned(Quality(**evaluate(network, examples(later.test))), trainer.seen)

@@ -1,7 +1,6 @@
 """Table VII: a run's measured latency beside the paper's estimates, and each network's multiplies."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -18,6 +17,9 @@ from fpnet.bench.experiments.study import Study
 from fpnet.bench.experiments.training import examples, spec_for
 from fpnet.model.paper.network import Paper
 from fpnet.model.presets import PRESETS
+from fpnet.quant.training import design
+
+_NETWORKS = {"compact": "compact", "FPNet": "paper", "S-FPNet": "S-FPNet", "EFNet": "EFNet"}
 
 
 def measure(study: Study) -> Findings:
@@ -73,32 +75,17 @@ def _multiplies(study: Study) -> list[Row]:
     train, rows = examples(study.data.train), []
     bfm = train.bfm[:1].cpu()
     lenet = build(spec_for("LeNet", study.data, BITS)).eval()
-    for method, preset in {
-        "compact": "compact",
-        "FPNet": "paper",
-        "S-FPNet": "S-FPNet",
-        "EFNet": "EFNet",
-    }.items():
+    for method, preset in _NETWORKS.items():
         spec = spec_for(preset, study.data, BITS)
-        network = build(
-            replace(spec, options=PRESETS[preset].options(spec, train)) if preset in PRESETS else spec
-        )
-        sta, code = multiplies(network.eval(), network.encode, bfm)
+        network = build(design(spec, train) if preset in PRESETS else spec).eval()
+        sta, code = multiplies(network, network.encode, network.port(bfm))
         decoder, decoded = multiplies(network, network.decode, code)
-        head, _ = (
-            multiplies(network, network.locate, code)
-            if preset in PRESETS
-            else multiplies(lenet, lenet.locate, bfm)
-        )
+        namer, seen = (network, code) if preset in PRESETS else (lenet, bfm)
+        head, _ = multiplies(namer, namer.locate, seen)
         rows.append({"method": method, "sta_multiplies": sta, "ap_multiplies": decoder + head})
         if type(network) is Paper:
-            rows.append(
-                {
-                    "method": "ADBlock",
-                    "sta_multiplies": 0,
-                    "ap_multiplies": multiplies(network, network.adblock, decoded)[0],
-                }
-            )
+            detector, _ = multiplies(network, network.adblock, decoded)
+            rows.append({"method": "ADBlock", "sta_multiplies": 0, "ap_multiplies": detector})
     return rows
 
 

@@ -1,18 +1,16 @@
 """The networks that the paper compares FPNet with, and every network as a job's result."""
 
-from dataclasses import asdict
-
 import torch
 from torch import Tensor, nn
 
-from fpnet.bench.experiments.jobs import Result
+from fpnet.bench.experiments.results import Trained
 from fpnet.model.compact.network import Compact
 from fpnet.model.layers import Layers
-from fpnet.model.network import Network, Spec
-from fpnet.model.paper.network import BLOCK_CHANNELS, Paper, ResBlock
+from fpnet.model.network import Network
+from fpnet.model.paper.network import Paper, ResBlock
+from fpnet.model.spec import Spec
 from fpnet.quant.layers import QuantLayers
 
-_WEIGHTS = "weights."
 _SQUEEZE = 4
 
 
@@ -46,10 +44,10 @@ class Efnet(SequentialFpnet):
 
     def __init__(self, spec: Spec, layers: Layers) -> None:
         super().__init__(spec, layers)
-        self.encoder.add_module("conv", Attended(self.encoder.conv, BLOCK_CHANNELS[0]))
+        self.encoder.add_module("conv", Attended(self.encoder.conv, 2))
         for block in self.decoder.block:
             assert isinstance(block, ResBlock)
-            block.conv[-2] = Attended(block.conv[-2], BLOCK_CHANNELS[-2])
+            block.conv[-2] = Attended(block.conv[-2], self.architecture.decoder.widths[-1])
 
 
 class LeNet(Network):
@@ -90,16 +88,16 @@ _FLOAT: dict[str, type[Network]] = {
 
 def build(spec: Spec) -> Network:
     """`compact` is quantised, as it is deployed. The others quantise only their code, as in the paper."""
-    return Compact(spec, QuantLayers()) if spec.preset == "compact" else _FLOAT[spec.preset](spec, Layers())
+    if spec.preset == "compact":
+        return Compact(spec, QuantLayers(spec.bias_bits))
+    return _FLOAT[spec.preset](spec, Layers())
 
 
-def pack(network: Network) -> Result:
-    weights = {_WEIGHTS + name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
-    return {"spec": asdict(network.spec), "bits": sum(network.code_bits), **weights}
+def pack(network: Network) -> Trained:
+    return Trained(network.spec, {name: x.cpu().numpy() for name, x in network.state_dict().items()})
 
 
-def unpack(model: Result, device: torch.device) -> Network:
-    network = build(Spec(**model["spec"]))
-    weights = {name.removeprefix(_WEIGHTS): x for name, x in model.items() if name.startswith(_WEIGHTS)}
-    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+def unpack(model: Trained, device: torch.device) -> Network:
+    network = build(model.spec)
+    network.load_state_dict({name: torch.tensor(array) for name, array in model.weights.items()})
     return network.to(device).eval()

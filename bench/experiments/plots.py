@@ -15,10 +15,10 @@ BLUE, RED, GREEN, PINK, ORANGE, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
 _COLOURS = {
     "compact": BLUE,
     "FPNet": RED,
-    "FPNet, whole recipe": "darkred",
     "S-FPNet": GREEN,
     "EFNet": PINK,
     "KLT": ORANGE,
+    "Aligned KLT": "saddlebrown",
     "Few tones": SKY,
     "ADBlock": RED,
     "ADBlock, Algorithm 2": PINK,

@@ -3,29 +3,32 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from fpnet.bench.experiments import classical, fingerprints, plots, published
+from fpnet.bench.experiments import fingerprints, plots, published
 from fpnet.bench.experiments.findings import Findings, Table
 from fpnet.bench.experiments.jobs import Job
+from fpnet.bench.experiments.results import Classified
 from fpnet.bench.experiments.schedules import BITS
 from fpnet.bench.experiments.study import JOINT_METHODS, Study, quality
 
 
 def measure(study: Study) -> Findings:
-    data, schedule, jobs = study.data, study.schedule, {}
+    data, schedule = study.data, study.schedule
+    jobs: dict[str, Job[Classified]] = {}
     for name in fingerprints.CLASSIFIERS:
         limits = (len(data.train),) * 2 if name == "KNN" else (schedule.search_frames, schedule.svm_frames)
         jobs[name] = Job(name, fingerprints.classifier, (name, data, *limits))
-    jobs["LeNet"] = study.lenet(Job("no codec", classical.unquantised, (data,)))
-    jobs |= {method: quality(study.model(method, data), data.test) for method in JOINT_METHODS}
+    results = study.runner.gather(jobs | {"LeNet": study.lenet(None)})
+    joint = study.runner.gather({name: quality(study.model(name, data), data.test) for name in JOINT_METHODS})
+    results |= {name: Classified(result.accuracy, len(data.train)) for name, result in joint.items()}
     rows = [
         {
             "method": method,
-            "chosen": ", ".join(f"{name} {value}" for name, value in result.get("chosen", {}).items()),
-            "frames": result.get("frames", len(data.train)),
-            "accuracy": result["accuracy"],
+            "chosen": ", ".join(f"{name} {value}" for name, value in result.chosen.items()),
+            "frames": result.frames,
+            "accuracy": result.accuracy,
             "published_accuracy": published.POSITIONING.get(method),
         }
-        for method, result in study.runner.gather(jobs).items()
+        for method, result in results.items()
     ]
     title = f"Section IV-C2. compact and FPNet see {BITS} bits; the others see the unquantised BFM."
     return Findings(study.source, {"positioning": Table(title, rows)})

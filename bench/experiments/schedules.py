@@ -22,6 +22,9 @@ class Schedule:
     zones: tuple[int, ...] = (5, 10, 20, 40)
     samples: tuple[int, ...] = (500, 1000, 2000, 5000)  # to fine-tune on
     frames_per_zone: int = 1000  # in the simulated office
+    wide_shape: tuple[int, int, int] = (250, 4, 2)
+    wide_bits: tuple[int, ...] = (100, 400, 800, 1600)
+    wide_frames: int = 10_000
     search_frames: int = 4000  # that an SVM's grid search trains on
     svm_frames: int = 100_000  # that the chosen SVM trains on, at most
     detector_frames: int = 10_000  # the same for the one-class SVM and the isolation forest
@@ -31,7 +34,8 @@ BITS = 100  # wherever an experiment does not vary them
 
 _FULL = Schedule(Budget("default"), alphas=(1, 10, 30, 70, 200, 500))
 SCHEDULES = {
-    "default": Schedule(Budget("default", without_blocks=0.5, with_blocks=0.1)),
+    "default": Schedule(Budget("default")),
+    "short": Schedule(Budget("default", without_blocks=0.5, with_blocks=0.1)),
     "full": _FULL,
     "paper": replace(_FULL, budget=Budget("paper")),
     "quick": Schedule(
@@ -42,6 +46,9 @@ SCHEDULES = {
         zones=(5, 20),
         samples=(50, 100),
         frames_per_zone=30,
+        wide_shape=(16, 4, 2),
+        wide_bits=(100,),
+        wide_frames=400,
         search_frames=150,
         svm_frames=300,
         detector_frames=300,

@@ -6,19 +6,24 @@ from pathlib import Path
 
 from fpnet.base.errors import FpnetError
 from fpnet.bench.experiments import classical, scoring, training
-from fpnet.bench.experiments.data import SEED, Data, Frames, split_data, split_outside
+from fpnet.bench.experiments.data import SEED, Data, Frames, hold_out, split_data, split_outside
 from fpnet.bench.experiments.jobs import Job, Runner
+from fpnet.bench.experiments.results import Beams, Classified, Quality, Trained
 from fpnet.bench.experiments.schedules import BITS, Schedule
 from fpnet.model.paper.recipe import ALPHA
 from fpnet.wifi.angles import MULTI_USER, SINGLE_USER
 from fpnet.wifi.bfm import Bfms
-from fpnet.wifi.dataset import Dataset, load_dataset, load_outside
+from fpnet.wifi.channel import Channel, Shape
+from fpnet.wifi.classical import Codec
+from fpnet.wifi.dataset import Dataset, load_captures, load_dataset
 from fpnet.wifi.office import simulate_office
-from fpnet.wifi.readers.contents import shape_text
 from fpnet.wifi.selection import DEFAULT_SELECTION, Selection
 from fpnet.wifi.splits import default_split
 
 JOINT_METHODS = ("compact", "FPNet")  # those with a head of their own
+CLASSICAL_METHODS = ("KLT", "Aligned KLT", "Few tones")
+
+CodecJob = Job[Trained | Codec]
 
 _MOVING_PEOPLE = 4
 _FEWEST_OUTSIDE = 10
@@ -51,38 +56,35 @@ class Study:
 
     @cached_property
     def data(self) -> Data:
-        return self._split(load_dataset(self.folder, self.selection) if self.folder else self._office[0])
+        return self._split(self._dataset)
 
     @cached_property
-    def outside(self) -> Data:
+    def inside_and_outside(self) -> tuple[Data, Data]:
+        if not self.folder:
+            return self.data, split_outside(self._office[1])
         if not self.outside_folder:
-            return split_outside(self._office[1])
-        v = load_outside(self.outside_folder, self.data.shape, self.selection)
+            return hold_out(self.data)
+        v = load_captures(self.outside_folder, self.selection, self._like, apart_from=self._dataset).v
         if len(v) < _FEWEST_OUTSIDE:
             raise FpnetError(
                 f"{self.outside_folder}: {len(v)} frames; splitting them needs {_FEWEST_OUTSIDE}"
             )
-        return split_outside(v)
+        return self.data, split_outside(v)
 
     @cached_property
     def later(self) -> Data:
         """The same zones in a changed room."""
         if not self.later_folder:
             return self._split(self._simulate(_MOVING_PEOPLE)[0])
-        dataset = load_dataset(self.later_folder, self.selection)
+        dataset = load_dataset(self.later_folder, self.selection, self._like)
         if odd := set(dataset.zones) ^ set(self.data.zones):
             raise FpnetError(f"{self.later_folder}: its zones differ from {self.folder}'s in '{min(odd)}'")
-        if dataset.v.shape[1:] != self.data.shape:
-            shapes = shape_text(dataset.v.shape[1:]), shape_text(self.data.shape)
-            raise FpnetError(
-                f"{self.later_folder}: its BFMs are {shapes[0]}, but {self.folder}'s are {shapes[1]}"
-            )
         return self._split(dataset)
 
     def simulated(self, zones: int) -> "Study":
         return replace(self, folder=None, outside_folder=None, later_folder=None, simulated_zones=zones)
 
-    def model(self, method: str, data: Data, bits: int = BITS, alpha: int = ALPHA) -> Job:
+    def model(self, method: str, data: Data, bits: int = BITS, alpha: int = ALPHA) -> Job[Trained]:
         label, budget = f"{method}, {bits} bits", self.schedule.budget
         if method == "compact":
             return Job(label, training.compact, (data, bits, budget.trainer))
@@ -90,28 +92,39 @@ class Study:
             return Job(f"{label}, alpha {alpha}", training.fpnet, (data, bits, alpha, budget))
         return Job(label, training.autoencoder, (method, data, bits, budget))
 
-    def codecs(self) -> list[tuple[str, Job]]:
+    def codecs(self) -> list[tuple[str, CodecJob]]:
         """Every method of Table III, and those it leaves out."""
         data, sweep = self.data, self.schedule.bits
-        codecs = [
+        codecs: list[tuple[str, CodecJob]] = [
             (name, self.model(name, data, bits)) for name in (*JOINT_METHODS, "S-FPNet") for bits in sweep
         ]
         codecs.append(("EFNet", self.model("EFNet", data)))
-        for name, fit in {"KLT": classical.klt, "Few tones": classical.few_tones}.items():
-            codecs += [(name, Job(f"{name}, {bits} bits", fit, (data, bits))) for bits in sweep]
+        codecs += [(name, classical_codec(name, data, bits)) for name in CLASSICAL_METHODS for bits in sweep]
         for stem, (codebook, groupings) in _STANDARD.items():
             for grouping in groupings:
                 name = stem if grouping == 1 else f"{stem}, grouping {grouping}"
                 codecs.append((name, Job(name, classical.grouped, (data, codebook, grouping))))
         return codecs
 
-    def beams(self, codec: Job) -> Job:
+    def beams(self, codec: CodecJob) -> Job[Beams]:
         return Job(f"beams of {codec.label}", scoring.beams, (codec, self.data.test))
 
-    def lenet(self, codec: Job) -> Job:
-        return Job(
-            f"LeNet after {codec.label}", scoring.lenet, (codec, self.data, self.schedule.budget.trainer)
-        )
+    def lenet(self, codec: CodecJob | None) -> Job[Classified]:
+        label = f"LeNet after {codec.label}" if codec else "LeNet"
+        return Job(label, scoring.lenet, (codec, self.data, self.schedule.budget.trainer))
+
+    @cached_property
+    def _dataset(self) -> Dataset:
+        if not self.folder:
+            return self._office[0]
+        dataset = load_dataset(self.folder, self.selection, without=self.outside_folder)
+        if not dataset.zones:
+            raise FpnetError(f"{self.folder}: the experiments need a sub-folder of captures for each zone")
+        return dataset
+
+    @property
+    def _like(self) -> Channel | Shape:
+        return self._dataset.channel or self.data.shape
 
     @cached_property
     def _office(self) -> tuple[Dataset, Bfms]:
@@ -132,5 +145,12 @@ class Study:
         return split_data(dataset, self.split or default_split(dataset))
 
 
-def quality(model: Job, frames: Frames) -> Job:
+def classical_codec(method: str, data: Data, bits: int) -> Job[Codec]:
+    label = f"{method}, {bits} bits"
+    if method == "Few tones":
+        return Job(label, classical.few_tones, (data, bits))
+    return Job(label, classical.klt, (data, bits, method == "Aligned KLT"))
+
+
+def quality(model: CodecJob, frames: Frames) -> Job[Quality]:
     return Job(f"quality of {model.label}", scoring.quality, (model, frames))

@@ -11,6 +11,7 @@ from fpnet.base.errors import FpnetError, naming
 from fpnet.base.files import replacing, write_json
 from fpnet.base.progress import say
 from fpnet.bench.experiments import NAMES, latency
+from fpnet.bench.experiments.data import HELD_OUT_EVERY
 from fpnet.bench.experiments.findings import Findings
 from fpnet.bench.experiments.jobs import Runner, workers
 from fpnet.bench.experiments.schedules import SCHEDULES
@@ -67,7 +68,7 @@ def sweep(
             figure = Figure(layout="constrained")
             experiment.plot(findings, figure)
             figure.suptitle(caption, fontsize="medium", wrap=True)
-            simulated = not data or name == "zones"
+            simulated = not data or name in ("zones", "wide")
             head = {
                 "experiment": name,
                 "simulated": simulated,
@@ -90,8 +91,8 @@ def _runnable(study: Study, names: Sequence[str]) -> tuple[list[str], list[str]]
     lacking = {}
     if study.folder and not study.later_folder:
         lacking["drift"] = "--later, a data set of the same zones after the room has changed"
-    if study.folder and not study.outside_folder:
-        lacking["anomaly"] = "--outside, captures from outside the zones"
+    if study.folder and not study.outside_folder and len(study.data.zones) < HELD_OUT_EVERY:
+        lacking["anomaly"] = f"--outside, captures from outside the zones, or {HELD_OUT_EVERY} zones or more"
     for name in lacking.keys() & set(names):
         raise FpnetError(f"{study.folder}: the {name} experiment also needs {lacking[name]}")
     if names:
@@ -102,6 +103,6 @@ def _runnable(study: Study, names: Sequence[str]) -> tuple[list[str], list[str]]
 
 def _read_inputs(study: Study, chosen: list[str]) -> None:
     """So that a fault in the last experiment's input does not wait until the others have trained."""
-    _ = study.data, "drift" in chosen and study.later, "anomaly" in chosen and study.outside
+    _ = study.data, "drift" in chosen and study.later, "anomaly" in chosen and study.inside_and_outside
     if "latency" in chosen and study.run_folder:
         latency.measured(study.run_folder)

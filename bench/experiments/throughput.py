@@ -15,7 +15,7 @@ from fpnet.wifi import link
 STANDARD = "Type 0"
 STANDARD_EVM_DB = -20.6  # the paper's; it sets the SNR
 _PACKET_BYTES = sorted({link.PACKET_BYTES, *np.geomspace(50, 12_000, 40).astype(int).tolist()})
-_PLOTTED = ("compact", "FPNet", "KLT", "Type 0, grouping 4")
+_PLOTTED = ("compact", "FPNet", "Aligned KLT", "Type 0, grouping 4")
 
 
 def measure(study: Study) -> Findings:
@@ -29,8 +29,8 @@ def measure(study: Study) -> Findings:
         rows: list[Row] = []
         for method, beam, evm in zip(methods, beams, evms, strict=True):
             gross = link.gross_rate(evm, tones, streams)
-            rates = {"gross_mbps": gross, "net_mbps": link.net_rate(gross, beam["bits"], tones)}
-            rows.append({"method": method, "bits": beam["bits"], "evm_db": evm, **rates})
+            rates = {"gross_mbps": gross, "net_mbps": link.net_rate(gross, beam.bits, tones)}
+            rows.append({"method": method, "bits": beam.bits, "evm_db": evm, **rates})
         for row in rows:
             row["gain"] = row["net_mbps"] / rows[methods.index(STANDARD)]["net_mbps"] - 1
             figures = published.FEEDBACK.get((row["method"], row["bits"]), ())
@@ -39,11 +39,11 @@ def measure(study: Study) -> Findings:
 
     tables, snrs = {}, {}
     for receiver in link.RECEIVERS:
-        snr = snrs[receiver] = link.snr_for_evm(standard["channel"], STANDARD_EVM_DB, receiver)
-        evms = [link.evm_db(beam["channel"], snr, receiver) for beam in beams]
+        snr = snrs[receiver] = link.snr_for_evm(standard.channel, STANDARD_EVM_DB, receiver)
+        evms = [link.evm_db(beam.channel, snr, receiver) for beam in beams]
         tables[receiver] = table(f"Simulated link at {snr:.1f} dB SNR, equalised from the {receiver}.", evms)
     title = "Cross-check, with no link: the EVM that the paper's Table III shows for the same SGCS."
-    tables["fit"] = table(title, [fitted_evm_db(beam["sgcs"]) for beam in beams])
+    tables["fit"] = table(title, [fitted_evm_db(beam.sgcs) for beam in beams])
     curves = {name: _against_packet_size(tables[name], tones) for name in link.RECEIVERS}
     return Findings(study.source, tables, {"snr_db": snrs, "packet_bytes": _PACKET_BYTES, "net_mbps": curves})
 

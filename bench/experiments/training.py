@@ -11,13 +11,14 @@ from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from fpnet.bench.experiments.data import SEED, Data, Frames
-from fpnet.bench.experiments.jobs import Result
 from fpnet.bench.experiments.networks import build, pack, unpack
+from fpnet.bench.experiments.results import Trained
 from fpnet.bench.experiments.schedules import Budget
-from fpnet.model.network import Examples, Spec
-from fpnet.model.paper import recipe as paper_recipe
+from fpnet.model.network import Examples
+from fpnet.model.paper import recipe
 from fpnet.model.paper.network import Paper
 from fpnet.model.paper.recipe import ADBLOCK, ADBLOCK_LINEAR, ALPHA, JOINT, JOINT_LINEAR, POSITIONING
+from fpnet.model.spec import Spec
 from fpnet.model.training.trainer import Phase, Trainer
 from fpnet.quant import training
 
@@ -26,28 +27,21 @@ _CODEC_LINEAR = replace(
     JOINT_LINEAR, name="Codec, without blocks", steps=POSITIONING.steps + JOINT_LINEAR.steps
 )
 _CODEC = replace(JOINT, name="Codec", published=POSITIONING.published)
-FPNET_PHASES = (POSITIONING, JOINT_LINEAR, JOINT)
-ADBLOCK_PHASES = (ADBLOCK_LINEAR, ADBLOCK)
-_WITH_BLOCKS = (JOINT, ADBLOCK, _CODEC)
+FINE_TUNING = Phase("Fine-tuning", 6000, 1e-2, published=(100, 1e-4))
+_WITH_BLOCKS = (JOINT, ADBLOCK, _CODEC, FINE_TUNING)
 _WITHOUT_BLOCKS = (POSITIONING, JOINT_LINEAR, ADBLOCK_LINEAR, _CODEC_LINEAR)
 
 
 class BudgetTrainer(Trainer):
-    """Runs a recipe as it is written, but cuts the phases of the paper's networks to a budget's shares.
-
-    A phase in `instead` runs for the steps and at the rate of another, or not at all for None.
-    """
+    """Runs a recipe as it is written, but cuts the phases of the paper's networks to a budget's shares."""
 
     def __init__(self, data: Data, budget: Budget, checkpoints: Path) -> None:
         super().__init__(examples(data.train), examples(data.validation), SEED, budget.trainer, checkpoints)
         self.shares = dict.fromkeys(_WITH_BLOCKS, budget.with_blocks)
         self.shares |= dict.fromkeys(_WITHOUT_BLOCKS, budget.without_blocks)
-        self.instead: dict[Phase, Phase | None] = {}
 
     def plan(self, phase: Phase) -> tuple[int, Callable[[int], float]]:
-        if (wanted := self.instead.get(phase, phase)) is None:
-            return 0, lambda step: 0
-        return super().plan(replace(wanted, steps=math.ceil(wanted.steps * self.shares.get(phase, 1))))
+        return super().plan(replace(phase, steps=math.ceil(phase.steps * self.shares.get(phase, 1))))
 
 
 @contextmanager
@@ -65,13 +59,13 @@ def spec_for(preset: str, data: Data, bits: int) -> Spec:
     return Spec(preset, *data.shape, len(data.zones), bits)
 
 
-def compact(data: Data, bits: int, schedule: str) -> Result:
+def compact(data: Data, bits: int, schedule: str) -> Trained:
     """The very model that `fpnet train` makes."""
     with trainer_for(data, Budget(schedule)) as trainer:
         return pack(training.train(spec_for("compact", data, bits), trainer)[1])
 
 
-def fpnet(data: Data, bits: int, alpha: int, budget: Budget) -> Result:
+def fpnet(data: Data, bits: int, alpha: int, budget: Budget) -> Trained:
     """Algorithm 1. A frame of NO_ZONE counts in the reconstruction loss only."""
     with trainer_for(data, budget) as trainer:
         network = build(spec_for("paper", data, bits)).to(trainer.train.bfm.device)
@@ -79,22 +73,20 @@ def fpnet(data: Data, bits: int, alpha: int, budget: Budget) -> Result:
         # Adam ignores the scale of a loss, so L_pos + alpha L_bfm trains as the recipe's loss does with the
         # gradient of L_pos multiplied by ALPHA / alpha.
         network.head.register_full_backward_pre_hook(lambda _, gradient: (gradient[0] * (ALPHA / alpha),))
-        trainer.instead = dict.fromkeys(ADBLOCK_PHASES)
-        paper_recipe.train(network, trainer)
+        recipe.train_fpnet(network, trainer)
     return pack(network)
 
 
-def adblock(model: Result, data: Data, budget: Budget) -> Result:
+def adblock(model: Trained, data: Data, budget: Budget) -> Trained:
     """Step 2 of Algorithm 2, on a trained FPNet."""
     with trainer_for(data, budget) as trainer:
         network = unpack(model, trainer.train.bfm.device)
         assert isinstance(network, Paper)
-        trainer.instead = dict.fromkeys(FPNET_PHASES)
-        paper_recipe.train(network, trainer)
+        recipe.train_adblock(network, trainer)
     return pack(network)
 
 
-def autoencoder(name: str, data: Data, bits: int, budget: Budget) -> Result:
+def autoencoder(name: str, data: Data, bits: int, budget: Budget) -> Trained:
     """S-FPNet or EFNet, on the squared error alone."""
     with trainer_for(data, budget) as trainer:
         bfm = trainer.train.bfm

@@ -1,5 +1,7 @@
 """Table IV: the number of zones. Only the simulated office can be divided anew, so this always runs there."""
 
+from dataclasses import asdict
+
 from matplotlib.figure import Figure
 
 from fpnet.bench.experiments import plots, published
@@ -16,7 +18,7 @@ def measure(study: Study) -> Findings:
         for zones, office in offices.items()
     }
     rows = [
-        {"method": method, "zones": zones, "sgcs": result["sgcs"], "accuracy": result["accuracy"]}
+        {"method": method, "zones": zones, **asdict(result)}
         | published.beside(published.ZONES.get(zones) if method == "FPNet" else None)
         for (method, zones), result in study.runner.gather(jobs).items()
     ]

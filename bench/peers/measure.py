@@ -13,11 +13,11 @@ from fpnet.base.files import write_json
 from fpnet.bench.peers import alkaid, ours, stock_finn
 from fpnet.bench.peers.figures import OURS, Cache, Comparison, Contest, Figures, together
 from fpnet.flow.run.folder import Run
+from fpnet.flow.stages.vectors import stimulus
 from fpnet.hls_export.finn.chains import Chain, Vectors
 from fpnet.hls_export.finn.cut import chains
 from fpnet.hls_export.finn.project import Target, reference_vectors
 from fpnet.hw.design import Design
-from fpnet.model.lanes import to_port
 from fpnet.model.spec import read_spec
 
 DEADLINES_US = (16, 4, 1)
@@ -49,9 +49,7 @@ def compare(run_folder: Path, with_alkaid: bool = True) -> Comparison:
     if not run.record("rtl"):
         raise FpnetError(f"{run.path}: not compiled yet. Finish it with `fpnet run --out {run.path}`.")
     built, export = Design.load(run.path / "rtl"), run.path / "export"
-    with np.load(run.path / "train/frames.npz") as held_out:
-        test = held_out["test"]
-    frames = to_port(test[np.arange(_FRAMES) * len(test) // _FRAMES])
+    frames = stimulus(run, _FRAMES, outside=False)
     vectors = {chain: reference_vectors(export, chain, frames) for chain in chains(export)}
     field = _Field(built, export, frames, vectors, Cache(run.cache / "peers"))
 

@@ -27,6 +27,11 @@ QUANTISED_ADBLOCK = Phase("Quantised: ADBlock", 300, 5e-5, published=(20, 2e-5))
 
 
 def train(network: Paper, trainer: Trainer) -> None:
+    train_fpnet(network, trainer)
+    train_adblock(network, trainer)
+
+
+def train_fpnet(network: Paper, trainer: Trainer) -> None:
     bfm, zone = trainer.train.bfm, trainer.train.zone
 
     def positioning(batch: Tensor) -> Tensor:
@@ -34,7 +39,10 @@ def train(network: Paper, trainer: Trainer) -> None:
 
     trainer.fit(POSITIONING, network, [network.encoder, network.head], positioning)
     for phase in JOINT_LINEAR, JOINT:
-        _fit_joint(network, trainer, phase, [network.encoder, network.head, network.decoder])
+        fit_joint(network, trainer, phase, [network.encoder, network.head, network.decoder])
+
+
+def train_adblock(network: Paper, trainer: Trainer) -> None:
     _fit_adblock(network, trainer, [network.adblock], ADBLOCK_LINEAR, ADBLOCK)
 
 
@@ -42,12 +50,12 @@ def tune(network: Paper, trainer: Trainer) -> None:
     """The encoders' convolutions stay as they were rounded. One step of one of their 36 weights shifts every
     feature, so while they train, the dense layer after them never settles."""
     front, adblock = [network.encoder.dense, network.head], network.adblock
-    _fit_joint(network, trainer, QUANTISED_ENCODER, front)
-    _fit_joint(network, trainer, QUANTISED_JOINT, [*front, network.decoder])
+    fit_joint(network, trainer, QUANTISED_ENCODER, front)
+    fit_joint(network, trainer, QUANTISED_JOINT, [*front, network.decoder])
     _fit_adblock(network, trainer, [adblock.encoder.dense, adblock.decoder], QUANTISED_ADBLOCK)
 
 
-def _fit_joint(network: Paper, trainer: Trainer, phase: Phase, parts: Sequence[nn.Module]) -> None:
+def fit_joint(network: Paper, trainer: Trainer, phase: Phase, parts: Sequence[nn.Module]) -> None:
     """L = L_pos + alpha L_bfm, with L_bfm the mean squared error of a real value."""
     bfm, zone = trainer.train.bfm, trainer.train.zone
 

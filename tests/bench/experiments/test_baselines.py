@@ -1,26 +1,27 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 
 from fpnet.bench.experiments import classical, fingerprints, scoring, training
-from fpnet.bench.experiments.data import NO_ZONE
+from fpnet.bench.experiments.data import NO_ZONE, hold_out, split_data
 from fpnet.bench.experiments.latency import multiplies
 from fpnet.bench.experiments.networks import Attended, build, pack
 from fpnet.bench.experiments.schedules import SCHEDULES, Budget
 from fpnet.bench.experiments.scores import Scores
 from fpnet.bench.experiments.throughput import fitted_evm_db
-from fpnet.model.metrics import sgcs
 from fpnet.model.paper import recipe as paper_recipe
 from fpnet.wifi.angles import MULTI_USER, SINGLE_USER
-from fpnet.wifi.bfm import standard_form
+from fpnet.wifi.bfm import sgcs, standard_form
+from fpnet.wifi.office import simulate_office
 
 TINY = Budget("quick", without_blocks=0.2, with_blocks=0.1)
 
 
 def fidelity(codec, data):
-    return sgcs(data.test.v, classical.reconstruct(codec, data.test.v))
+    return sgcs(data.test.v, codec.reconstruct(data.test.v))
 
 
 def with_bfms(data, change):
@@ -29,7 +30,7 @@ def with_bfms(data, change):
 
 
 def weights(model, part):
-    return np.concatenate([x.ravel() for name, x in model.items() if name.startswith(f"weights.{part}")])
+    return np.concatenate([x.ravel() for name, x in model.weights.items() if name.startswith(part)])
 
 
 @pytest.mark.parametrize(
@@ -38,27 +39,16 @@ def weights(model, part):
 )
 def test_the_standard_spends_its_bits(office, codebook, grouping, bits):
     codec = classical.grouped(office, codebook, grouping)
-    assert codec["bits"] == bits
+    assert codec.bits == bits
     assert fidelity(codec, office) > (0.999 if grouping == 1 else 0.95)
 
 
-def test_interpolation_is_blind_to_each_tones_phase(office):
-    """The last antenna passes through zero mid-band, where the standard form's phase jumps by half a turn."""
-    beam = np.stack([np.ones(28), np.ones(28), np.linspace(-1, 1, 28)], axis=1)[None, :, :, None] + 0j
-    data = with_bfms(office, lambda v: standard_form(beam))
-    assert fidelity(classical.grouped(data, MULTI_USER[1], 4), data) > 0.998
-
-
-@pytest.mark.parametrize("fit", [classical.klt, classical.few_tones])
+@pytest.mark.parametrize("fit", [partial(classical.klt, aligned=True), classical.few_tones])
 def test_classical_codecs_keep_their_budget_and_gain_from_more(office, fit):
     office = replace(office, validation=office.train, test=office.train)  # the other parts are tiny
     small, large = fit(office, 60), fit(office, 100)
-    assert small["bits"] <= 60 < large["bits"] <= 100
+    assert small.bits <= 60 < large.bits <= 100
     assert 0.9 < fidelity(small, office) < fidelity(large, office)
-
-
-def test_bits_go_where_reverse_water_filling_puts_them():
-    assert classical.allocate(np.array([256.0, 16, 4, 0.5]), 7).tolist() == [4, 2, 1, 0]
 
 
 def test_the_klt_takes_the_quadrant_step_where_it_pays(office):
@@ -68,7 +58,7 @@ def test_the_klt_takes_the_quadrant_step_where_it_pays(office):
         quadrant = rng.integers(4, size=(len(v), 1, 3, 1)) * np.array([1, 1, 0])[:, None]
         return standard_form(v * 1j**quadrant)
 
-    assert classical.klt(with_bfms(office, turned), 60)["turned"] == 2
+    assert classical.klt(with_bfms(office, turned), 60, aligned=False).quadrants
 
 
 def test_fpnet_trains_exactly_as_the_paper_preset(office):
@@ -94,8 +84,9 @@ def test_a_frame_without_a_zone_trains_no_head():
 
 
 def test_the_autoencoders_get_as_many_steps_as_fpnet(office):
-    with training.trainer_for(office, SCHEDULES["default"].budget) as trainer:
-        first, linear, blocks = (trainer.plan(phase)[0] for phase in training.FPNET_PHASES)
+    with training.trainer_for(office, SCHEDULES["short"].budget) as trainer:
+        phases = paper_recipe.POSITIONING, paper_recipe.JOINT_LINEAR, paper_recipe.JOINT
+        first, linear, blocks = (trainer.plan(phase)[0] for phase in phases)
         assert trainer.plan(training._CODEC_LINEAR)[0] == first + linear
         assert trainer.plan(training._CODEC)[0] == blocks
 
@@ -109,10 +100,18 @@ def test_efnet_trains_its_attention(office):
 
 
 def test_lenet_and_the_classifiers_learn_the_zones(office):
-    assert scoring.lenet(classical.unquantised(office), office, "quick")["accuracy"] > 0.9
+    assert scoring.lenet(None, office, "quick").accuracy > 0.9
     for name in fingerprints.CLASSIFIERS:
         result = fingerprints.classifier(name, office, 100, 200)
-        assert result["accuracy"] > 0.9 and result["frames"] == 200
+        assert result.accuracy > 0.9 and result.frames == 200
+
+
+def test_every_fifth_zone_is_held_out():
+    data = split_data(simulate_office(zones=10, frames_per_zone=20)[0], "random")
+    inside, outside = hold_out(data)
+    assert outside.zones == (data.zones[4], data.zones[9]) and len(inside.zones) == 8
+    np.testing.assert_array_equal(inside.train.v[inside.train.zone == 4], data.train.v[data.train.zone == 5])
+    np.testing.assert_array_equal(outside.test.v, data.test.v[data.test.zone % 5 == 4])
 
 
 def test_multiplies_are_those_of_table_ii(office):

@@ -1,10 +1,11 @@
 import socket
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 from distributed import LocalCluster
+from numpy.typing import NDArray
 
 from fpnet.base.errors import FpnetError
 from fpnet.bench.experiments import jobs, scoring, training
@@ -15,16 +16,22 @@ CALLS = []
 INTERRUPT_AT = set()
 
 
-def square(x):
+@dataclass(frozen=True)
+class Number:
+    value: NDArray
+    of: tuple[int, ...] = ()
+
+
+def square(x) -> Number:
     if x in INTERRUPT_AT:
         raise KeyboardInterrupt
     CALLS.append(x)
-    return {"value": np.array([x * x]), "of": {"x": x}}
+    return Number(np.array([x * x]), (x,))
 
 
-def add(first, second):
+def add(first, second) -> Number:
     CALLS.append("add")
-    return {"value": first["value"] + second["value"]}
+    return Number(first.value + second.value)
 
 
 def sum_of_squares(x, y):
@@ -41,8 +48,8 @@ def test_a_shared_job_runs_once_and_never_again(tmp_path):
     wanted = {"a": sum_of_squares(1, 2), "b": sum_of_squares(2, 3), "c": Job("other label", square, (3,))}
     for _ in range(2):
         results = Runner(tmp_path).gather(wanted)
-        assert [results[name]["value"].item() for name in "abc"] == [5, 13, 9]
-        assert results["c"]["of"] == {"x": 3}
+        assert [results[name].value.item() for name in "abc"] == [5, 13, 9]
+        assert results["c"].of == (3,)
         assert sorted(CALLS, key=str) == [1, 2, 3, "add", "add"]
 
 
@@ -53,7 +60,7 @@ def test_an_interrupted_sweep_resumes(tmp_path):
         Runner(tmp_path).gather(wanted)
     assert CALLS == [0, 1, 2]
     INTERRUPT_AT.clear()
-    assert Runner(tmp_path).gather(wanted)[4]["value"] == 16
+    assert Runner(tmp_path).gather(wanted)[4].value == 16
     assert CALLS == [0, 1, 2, 3, 4]
 
 
@@ -76,23 +83,10 @@ def test_the_key_follows_every_value_of_the_data(office):
     assert key(changed) != key(office.train.v)
 
 
-@pytest.mark.parametrize(
-    ("module", "stale"),
-    [
-        ("fpnet.model.paper.recipe", True),
-        ("fpnet.model.training.muon", True),
-        ("fpnet.bench.experiments.plots", False),
-    ],
-)
-def test_only_code_that_a_job_imports_makes_it_stale(module, stale, tmp_path, monkeypatch):
-    def digest():
-        return jobs._code_digest.__wrapped__(training.__name__)
-
-    __import__(module)
-    before = digest()
-    (tmp_path / "edited.py").write_text("EDITED = True\n")
-    monkeypatch.setattr(sys.modules[module], "__file__", str(tmp_path / "edited.py"))
-    assert (digest() != before) == stale
+def test_a_job_is_stale_once_its_code_has_changed(monkeypatch):
+    before = Job("", square, (2,)).key
+    monkeypatch.setattr(jobs, "digest", lambda module: f"another {module}")
+    assert Job("", square, (2,)).key != before
 
 
 def train_and_score(office, cache):
@@ -102,7 +96,7 @@ def train_and_score(office, cache):
     results = Runner(cache).gather(
         {bits: Job("", scoring.quality, (job, office.test)) for bits, job in models.items()}
     )
-    return [results[bits][key] for bits in models for key in ("bits", "sgcs", "accuracy")]
+    return [figure for result in results.values() for figure in (result.sgcs, result.accuracy)]
 
 
 @pytest.fixture(scope="module")

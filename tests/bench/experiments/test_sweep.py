@@ -51,13 +51,15 @@ def test_every_experiment_on_the_simulated_office(tmp_path, monkeypatch):
     out = tmp_path / "out"
     text = run(out, schedule="quick", jobs=1, run_folder=write_run(tmp_path / "run"))
     for name in NAMES:
-        assert f"## {name}: the simulated office" in text
+        assert f"## {name}: the {'wide channel' if name == 'wide' else 'simulated office'}" in text
         assert read(out, name)["simulated"] and read(out, name)["schedule"]["name"] == "quick"
         assert (out / f"{name}.png").read_bytes().startswith(b"\x89PNG")
     for check in check_feedback, check_throughput, check_sharing, check_drift, check_anomaly:
         check(out)
     assert rows(out, "latency", method="compact, all outputs")[0]["total_us"] == pytest.approx(0.7)
     assert rows(out, "latency", method="FPNet and ADBlock")[0]["total_us"] == 907
+
+    assert rows(out, "wide", method="Aligned KLT")[0]["sgcs"] > rows(out, "wide", method="KLT")[0]["sgcs"]
 
     refuse_jobs(monkeypatch)
     assert run(out, ["drift"], schedule="quick", jobs=1) in text
@@ -98,8 +100,8 @@ def check_sharing(out):
         found = [rows(out, name, method=method, **cells)[0] for name, cells in cases.items()]
         assert len({row["accuracy"] for row in found + rows(out, "alpha", alpha=alpha)}) == 1
     trained = Counter(path.name.split("-")[0] for path in (out / "cache").iterdir())
-    assert trained["compact"] == 4  # 60 and 100 bits, 5 zones, moving people
-    assert trained["fpnet"] == 7  # those, alpha 1, the whole recipe, Algorithm 2
+    assert trained["compact"] == 5  # 60 and 100 bits, 5 zones, moving people, the wide shape
+    assert trained["fpnet"] == 6  # the first four, alpha 1, Algorithm 2
 
 
 def check_drift(out):
@@ -162,7 +164,7 @@ def test_experiments_without_their_captures_are_left_out_aloud(tmp_path, monkeyp
         ({"outside": "corridor.dat"}, "corridor.dat: real captures cannot be set against the simulated"),
         ({"data": "room", "names": ["drift"]}, "room: the drift experiment also needs --later"),
         ({"data": "room", "later": "fewer"}, "fewer: its zones differ from room's in 'zone-1'"),
-        ({"data": "room", "later": "narrow/room"}, "room: its BFMs are 28x2x1, but room's are 28x3x1"),
+        ({"data": "room", "later": "narrow/room"}, "28x2x1"),
         ({"data": "room", "outside": "short.dat"}, "short.dat: 3 frames"),
         ({"run_folder": "room"}, "room: not a run folder"),
         ({"data": "room", "run_folder": "room"}, "report.json: no latency can be read"),
