@@ -45,10 +45,20 @@ class _Builder:
             self.add("Max", [inputs[0], self.add("Mul", [inputs[0], slope], f"{output}_leak")], output)
         elif node.op_type == "Conv":
             self.convolution(node.name, *inputs, output, attributes=attributes)
+        elif node.op_type == "MatMul" and len(shape := self.model.get_tensor_shape(node.output[0])) > 2:
+            self.stacked_product(node.name, *inputs, output, shape=shape)
         else:
             if node.op_type == "Reshape":  # 0 keeps the number of frames
                 self.constant(inputs[1], [0, *self.model.get_tensor_shape(node.output[0])[1:]])
             self.add(node.op_type, inputs, output, name=node.name, domain=node.domain or None, **attributes)
+
+    def stacked_product(self, name: str, *tensors: str, shape: list[int]) -> None:
+        """As rows of one matrix. ONNX Runtime would fuse a Transpose and a MatMul, for float32 only."""
+        source, weights, output = tensors
+        flat = self.constant(f"{output}_flat", [-1, len(self.constants[weights])])
+        rows = self.add("Reshape", [source, flat], f"{output}_rows")
+        product = self.add("MatMul", [rows, weights], f"{output}_product", name=name)
+        self.add("Reshape", [product, self.constant(f"{output}_shape", [-1, *shape[1:]])], output)
 
     def convolution(self, name: str, *tensors: str, attributes: dict[str, Any]) -> None:
         """Conv has no float64 kernel. A kernel whose sums float32 might round goes a bit plane at a time."""
