@@ -19,7 +19,6 @@ PACKETS = (125_000, 2_000_000)
 _RECEIVE, _TRANSMIT, _PORTS_ABC = 3, 2, 0b100100
 _DISTINCT = 1000
 _STREAM = "import sys, fpnet.wifi.captures as c; sum(len(batch.v) for batch in c.stream_capture(sys.argv[1]))"
-_WHOLE = "import sys, fpnet.wifi.captures as c; c.read_capture(sys.argv[1])"
 
 
 def write_log(path: Path, packets: int) -> None:
@@ -43,7 +42,7 @@ def measure(command: list[str]) -> tuple[float, int]:
 
 
 def main(run: str | None = None) -> None:
-    jobs = {"stream": [sys.executable, "-c", _STREAM], "whole": [sys.executable, "-c", _WHOLE]}
+    jobs = {"stream": [sys.executable, "-c", _STREAM]}
     if run:
         jobs["predict"] = [str(Path(sys.executable).with_name("fpnet")), "predict", run]
     print("job        packets  CPU seconds  frames a second  peak GB")

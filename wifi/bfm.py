@@ -42,8 +42,8 @@ def align_phases(v: Matrices) -> Matrices:
 
     802.11's phase jumps wherever the last antenna fades. This one is smooth, and SGCS is the same for both.
     """
-    steps = np.angle((v[..., :-1, :, :] * v[..., 1:, :, :].conj()).sum(axis=-2, keepdims=True))
-    turn = steps.cumsum(axis=-3)
+    steps = np.angle(np.einsum("...as,...as->...s", v[..., :-1, :, :], v[..., 1:, :, :].conj()))
+    turn = steps.cumsum(axis=-2)[..., None, :]
     aligned = v.copy()
     aligned[..., 1:, :, :] *= np.cos(turn) + 1j * np.sin(turn)
     return aligned

@@ -78,12 +78,6 @@ def load_captures(
     return dataset
 
 
-def load_outside(
-    folder_or_file: Path | str, like: Shape, selection: Selection = DEFAULT_SELECTION, quiet: bool = False
-) -> Bfms:
-    return load_captures(folder_or_file, selection, like, quiet=quiet).v
-
-
 def digest(folder_or_file: Path | str, without: Path | str | None = None) -> str:
     """SHA-256 over the zone names and the captures' names and bytes. Side files and location play no part.
 

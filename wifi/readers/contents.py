@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fpnet.wifi.bfm import Indices, Matrices
-from fpnet.wifi.channel import Shape as Shape
-from fpnet.wifi.channel import shape_text as shape_text
+from fpnet.wifi.channel import Shape
 from fpnet.wifi.readers.axes import Axes
 
 CUT_SHORT = "cut short"
