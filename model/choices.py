@@ -12,7 +12,7 @@ from fpnet.base.errors import FpnetError, naming
 from fpnet.model.spec import Part
 
 SCHEDULES = ("default", "paper", "quick")
-FEWEST_BITS, MOST_BITS = 40, 400
+FEWEST_BITS, MOST_BITS = 40, 2048
 
 _NUMBER_BITS = range(2, 9)
 _MOST_LAYERS = 4
@@ -31,9 +31,13 @@ class Capabilities:
 
 
 CAPABILITIES = {
-    "compact": Capabilities({"encoder": _ALL[1:], "decoder": _ALL, "head": _ALL}, widest=2048),
+    "compact": Capabilities(
+        {"encoder": _ALL[1:], "decoder": _ALL, "head": _ALL}, widest=2048, codec_alone=True, csi_input=True
+    ),
     "paper": Capabilities(
-        {"encoder": _ALL[1:], "decoder": _ALL, "head": ("weight_bits",), "adblock": _ALL}, widest=64
+        {"encoder": _ALL[1:], "decoder": _ALL, "head": ("weight_bits",), "adblock": _ALL},
+        widest=64,
+        csi_input=True,
     ),
 }
 PRESET_NAMES = tuple(CAPABILITIES)

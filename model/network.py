@@ -10,7 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from fpnet.model.lanes import to_lanes
+from fpnet.model.fixed.svd import svd
+from fpnet.model.lanes import to_csi_port, to_lanes
 from fpnet.model.layers import Layers, Quantiser, Weighted
 from fpnet.model.spec import Spec as Spec
 
@@ -23,6 +24,7 @@ class Examples:
     bfm: Tensor  # [frames, tones, lanes], float32
     zone: Tensor  # [frames]
     recording: Tensor  # [frames]
+    csi: Tensor | None = None  # [frames, tones, lanes], int16, for an STA that takes it
 
     def __len__(self) -> int:
         return len(self.bfm)
@@ -32,11 +34,27 @@ class Examples:
         """How many are in use. A head may have been built for more."""
         return int(self.zone.max()) + 1
 
+    @property
+    def inputs(self) -> Tensor:
+        """What the STA is given."""
+        return self.bfm if self.csi is None else self.csi
+
     @staticmethod
-    def of(v: NDArray[np.complex64], zone: NDArray[np.integer], recording: NDArray[np.integer]) -> "Examples":
+    def of(
+        v: NDArray[np.complex64],
+        zone: NDArray[np.integer],
+        recording: NDArray[np.integer],
+        h: NDArray[np.complex64] | None = None,
+    ) -> "Examples":
+        """With the CSI `h`, the BFMs are those that the STA's own SVD makes of it."""
         device = "cuda" if torch.cuda.is_available() else "cpu"
-        arrays = to_lanes(v), zone.astype(np.int64), recording.astype(np.int64)
-        return Examples(*(torch.from_numpy(array).to(device) for array in arrays))
+        zones, recordings = (torch.from_numpy(x.astype(np.int64)).to(device) for x in (zone, recording))
+        if h is None:
+            return Examples(torch.from_numpy(to_lanes(v)).to(device), zones, recordings)
+        csi = torch.from_numpy(to_csi_port(h)).to(device)
+        return Examples(
+            in_batches(lambda x: svd(x.float(), h.shape[2], v.shape[3]), csi), zones, recordings, csi
+        )
 
 
 class Network(nn.Module, ABC):
@@ -56,6 +74,14 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def encode(self, bfm: Tensor) -> Tensor:
         """From a BFM that has passed `port` to the code."""
+
+    def encode_csi(self, csi: Tensor) -> Tensor:
+        """From the port's whole numbers, [frames, tones, lanes], to the code."""
+        return self.encode(svd(csi, self.spec.receivers, self.spec.streams))
+
+    def feedback(self, inputs: Tensor) -> Tensor:
+        """The code, from what this STA is given: CSI or a BFM."""
+        return self.encode_csi(inputs.float()) if self.spec.receivers else self.encode(self.port(inputs))
 
     @abstractmethod
     def decode(self, code: Tensor) -> Tensor:
@@ -78,9 +104,9 @@ class Network(nn.Module, ABC):
         """Layers with only a (leaky) ReLU between them, whose channels calibration brings to one range."""
         return []
 
-    def forward(self, bfm: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, inputs: Tensor) -> tuple[Tensor, ...]:
         """Code and reconstructed BFM; then logits and score, unless it is a codec alone."""
-        code = self.encode(self.port(bfm))
+        code = self.feedback(inputs)
         decoded = self.decode(code)
         if not self.spec.zones:
             return code, decoded

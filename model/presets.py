@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fpnet.model.choices import NetworkChoices
-from fpnet.model.compact import code as compact_code
+from fpnet.model.compact import design as compact_design
 from fpnet.model.compact import network as compact
 from fpnet.model.compact import recipe as compact_recipe
 from fpnet.model.layers import Layers
@@ -22,11 +22,10 @@ class Preset:
     build: Callable[[Spec, Layers], Network]
     train: Callable[[Any, Trainer], None]  # trains the float network
     tune: Callable[[Any, Trainer], None]  # trains it on, quantised and calibrated
-    adapt: Callable[[Any, Trainer, bool], None] | None = (
-        None  # the same on new captures; may freeze the encoder
-    )
-    design: Callable[[Spec, Examples, NetworkChoices], Spec] | None = None  # gives a spec its architecture
-    options: Callable[[Spec, Examples], dict[str, int]] = lambda spec, train: {}
+    adapt: Callable[[Any, Trainer, bool], None] = (
+        compact_recipe.adapt
+    )  # on new captures; may freeze the encoder
+    design: Callable[[Spec, Examples, NetworkChoices], Spec] = compact_design.design
 
 
 def _design_paper(spec: Spec, train: Examples, choices: NetworkChoices) -> Spec:
@@ -39,8 +38,7 @@ PRESETS = {
         compact_recipe.train,
         compact_recipe.tune,
         compact_recipe.adapt,
-        compact_code.design,
-        compact_code.options,
+        compact_design.design,
     ),
     "paper": Preset(paper.Paper, paper_recipe.train, paper_recipe.tune, paper_adapt.adapt, _design_paper),
 }

@@ -40,6 +40,7 @@ class CompactArchitecture:
     aligned: bool = False  # whether the STA turns each tone's phase to follow the tone before
     orthonormal: bool = False  # whether the AP ends with Gram-Schmidt
     taps: NonNegativeInt = 0  # the dense layers see this many mixtures of the tones; 0: the tones themselves
+    companded: bool = False  # whether a field's levels are those of a bell curve, and not evenly spaced
     level_bits: tuple[PositiveInt, ...] = ()  # the width of each value made from the CSI's amplitudes
     quadrant_bits: PositiveInt = 2
     score_offset: PositiveInt = 2**23  # above any accumulator of the head
@@ -81,7 +82,6 @@ class Spec:
     streams: PositiveInt
     zones: NonNegativeInt  # logits built; 0: a codec alone
     bits: PositiveInt  # the feedback budget
-    options: dict[str, int] = field(default_factory=dict)
     architecture: CompactArchitecture | PaperArchitecture | None = None
     receivers: NonNegativeInt = 0  # the station's antennas if its port takes CSI; 0: it takes the BFM
     lane_bits: PositiveInt = 8
@@ -123,7 +123,7 @@ def read_spec(folder: Path) -> Spec:
             raise FpnetError(f"damaged ({error})") from None
 
 
-def format_1_compact(bits: int, value_bits: int, turned: int) -> CompactArchitecture:
+def _format_1_compact(bits: int, value_bits: int, turned: int) -> CompactArchitecture:
     values = (bits - 2 * turned) // value_bits
     decoder, head = Part((max(64, 2 * values),)), Part((128, 64))
     return CompactArchitecture((value_bits,) * values, 2 - value_bits, Part(), decoder, head, turned)
@@ -131,9 +131,10 @@ def format_1_compact(bits: int, value_bits: int, turned: int) -> CompactArchitec
 
 def _from_format_1(stored: dict[str, Any], folder: Path) -> Spec:
     """Format 1 left the architecture to constants, which are spelt out here, and kept exponents as arrays."""
+    options = stored.pop("options")
     architecture: CompactArchitecture | PaperArchitecture
     if stored["preset"] == "compact":
-        architecture = format_1_compact(stored["bits"], **stored["options"])
+        architecture = _format_1_compact(stored["bits"], **options)
     else:
         architecture = PaperArchitecture(stored["bits"] // 5)
     with np.load(folder / "weights.npz") as arrays:

@@ -48,15 +48,17 @@ def equalise(first: Weighted, second: Weighted, values: Tensor) -> None:
 
 
 @torch.no_grad()
-def quantise(network: Network, bfm: Tensor) -> Network:
-    """A Brevitas copy of `network`, calibrated on a random sample of the frames `bfm`."""
+def quantise(network: Network, inputs: Tensor) -> Network:
+    """A Brevitas copy of `network`, calibrated on a random sample of the STA's `inputs`."""
     folded = deepcopy(network).eval()
     for conv in list(folded.modules()):
         if isinstance(conv, Conv) and isinstance(conv.norm, nn.BatchNorm2d):
             assert isinstance(conv.op, nn.Conv2d)
             conv.op, conv.norm = fuse_conv_bn_eval(conv.op, conv.norm), nn.Identity()
 
-    seen = _activations(folded, bfm[torch.randperm(len(bfm))[: max(64, _SAMPLE_VALUES // bfm[0].numel())]])
+    seen = _activations(
+        folded, inputs[torch.randperm(len(inputs))[: max(64, _SAMPLE_VALUES // inputs[0].numel())]]
+    )
     for first, second in folded.uneven_pairs():
         equalise(first, second, seen.pop(second.sources[0]))
     seen |= {layer.weights: layer.op.weight for layer in folded.modules() if isinstance(layer, Weighted)}
@@ -65,7 +67,7 @@ def quantise(network: Network, bfm: Tensor) -> Network:
             grid.exponent.copy_(best_exponent(values, grid))
 
     spec = replace(network.spec, exponents=calibrated_exponents(folded))
-    twin = PRESETS[spec.preset].build(spec, QuantLayers(spec.bias_bits)).to(bfm.device)
+    twin = PRESETS[spec.preset].build(spec, QuantLayers(spec.bias_bits)).to(inputs.device)
     twin.load_state_dict(folded.state_dict())
     return twin.eval()
 
@@ -75,7 +77,7 @@ def calibrated_exponents(network: Network) -> dict[str, int]:
     return {name: int(x.exponent) for name, x in modules if isinstance(x, Quantiser) and x.calibrated}
 
 
-def _activations(network: Network, bfm: Tensor) -> dict[Quantiser, Tensor]:
+def _activations(network: Network, frames: Tensor) -> dict[Quantiser, Tensor]:
     """All values that reach each quantiser, flat."""
     seen: dict[Quantiser, list[Tensor]] = defaultdict(list)
 
@@ -86,5 +88,5 @@ def _activations(network: Network, bfm: Tensor) -> dict[Quantiser, Tensor]:
     for module in network.modules():
         if isinstance(module, Quantiser):
             module.register_forward_pre_hook(record)
-    network(bfm)
+    network(frames)
     return {grid: torch.cat(values) for grid, values in seen.items()}

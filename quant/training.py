@@ -21,11 +21,9 @@ from fpnet.quant.layers import QuantLayers
 
 def design(spec: Spec, train: Examples, choices: NetworkChoices = NO_CHOICES) -> Spec:
     """`spec` with its architecture. It depends on the data and the choices, and on no seed."""
-    choose = PRESETS[spec.preset].design
-    assert choose
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        return choose(spec, train, choices)
+        return PRESETS[spec.preset].design(spec, train, choices)
 
 
 def untrained(spec: Spec) -> Network:
@@ -35,6 +33,10 @@ def untrained(spec: Spec) -> Network:
         network = PRESETS[spec.preset].build(spec, Layers())
         for layer in _weighted(network):
             nn.init.kaiming_normal_(layer.op.weight, nonlinearity="linear")
+        if spec.receivers:
+            return quantise(
+                network, torch.randint(-999, 999, (64, spec.tones, 2 * spec.receivers * spec.antennas))
+            )
         return quantise(network, torch.rand(64, spec.tones, spec.lanes) * 2 - 1)
 
 
@@ -45,7 +47,7 @@ def train(spec: Spec, trainer: Trainer) -> tuple[Network, Network]:
         spec = design(spec, trainer.train)
     network = preset.build(spec, Layers()).to(trainer.train.bfm.device)
     preset.train(network, trainer)
-    quantised = quantise(network, trainer.train.bfm)
+    quantised = quantise(network, trainer.train.inputs)
     preset.tune(quantised, trainer)
     return network, quantised
 
@@ -59,9 +61,7 @@ def adapt(network: Network, trainer: Trainer, freeze_encoder: bool) -> None:
     used, built = trainer.train.zones, network.spec.zones
     if used > built > 0:
         raise FpnetError(f"The captures have {used} zones, but the model was built for {built}")
-    fit = PRESETS[network.spec.preset].adapt
-    assert fit
-    fit(network, trainer, freeze_encoder)
+    PRESETS[network.spec.preset].adapt(network, trainer, freeze_encoder)
     if built:
         for parameter in network.logit_layer.op.parameters():
             parameter.data[used:] = parameter.data[0]

@@ -1,18 +1,29 @@
-"""The `compact` networks: the quadrant step and three short chains of dense layers.
+"""The `compact` networks: short chains of dense layers between fixed-function steps.
 
-The code holds the encoder's values and then the quadrants. The AP's dense layers see the values only.
+    STA   BFM -> [align] -> [tones to taps] -> [derotate] -> dense -> code
+    AP    code -> dense layers -> [taps to tones] -> [rotate] -> [orthonormalise] -> BFM
+               -> dense layers -> logits
+
+An STA that takes CSI starts with the SVD, and a second dense layer makes values of the CSI's log amplitudes.
+The code holds the BFM's values, then those, then the quadrants. Only the head reads the amplitudes.
 """
 
-from dataclasses import replace
+from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
-from fpnet.model.fixed.quadrants import QUADRANT_BITS, quadrants, turn
+from fpnet.model.fixed import compander
+from fpnet.model.fixed.align import align
+from fpnet.model.fixed.fields import saturate
+from fpnet.model.fixed.levels import levels
+from fpnet.model.fixed.orthonormal import orthonormalise
+from fpnet.model.fixed.quadrants import quadrants, rotate
+from fpnet.model.fixed.svd import svd
 from fpnet.model.layers import Dense, Layers, Quantiser
 from fpnet.model.network import Network
-from fpnet.model.spec import CompactArchitecture, Part, Spec, format_1_compact
+from fpnet.model.spec import CompactArchitecture, Part, Spec
 
 
 class Chain(nn.Module):
@@ -26,10 +37,12 @@ class Chain(nn.Module):
         self.dense = nn.ModuleList(layers.dense(grid, *shape, part.weight_bits) for grid, shape in shapes)
 
     @property
+    def layers(self) -> list[Dense]:
+        return [layer for layer in self.dense if isinstance(layer, Dense)]
+
+    @property
     def last(self) -> Dense:
-        last = self.dense[-1]
-        assert isinstance(last, Dense)
-        return last
+        return self.layers[-1]
 
     def forward(self, x: Tensor) -> Tensor:
         for dense, grid in zip(self.dense, self.hidden, strict=False):
@@ -37,50 +50,113 @@ class Chain(nn.Module):
         return self.last(x)
 
 
-def code_values(bits: int, value_bits: int, turned: int) -> int:
-    """How many values fit in `bits` beside the quadrants of `turned` entries."""
-    return (bits - QUADRANT_BITS * turned) // value_bits
-
-
 class Compact(Network):
     def __init__(self, spec: Spec, layers: Layers) -> None:
-        spec = replace(spec, architecture=spec.architecture or format_1_compact(spec.bits, **spec.options))
         super().__init__(spec, layers)
         assert isinstance(spec.architecture, CompactArchitecture)
         self.architecture = architecture = spec.architecture
+        encoder, decoder, taps = architecture.encoder, architecture.decoder, architecture.taps
         self.values, self.turned = len(architecture.value_bits), architecture.turned
         self.code_bits = spec.code_bits
-        self.code = layers.quantiser(max(self.code_bits), exponent=architecture.code_exponent, always=True)
-        size = spec.tones * spec.lanes
-        self.encoder = layers.dense(self.port, size, self.values, architecture.encoder.weight_bits)
-        self.decoder = Chain(layers, self.code, self.values, architecture.decoder, size)
+        grid_bits = compander.GRID_BITS if architecture.companded else max(self.code_bits)
+        self.code = layers.quantiser(grid_bits, exponent=architecture.code_exponent, always=True)
+        source, size = self.port, (taps or spec.tones) * spec.lanes
+        if taps:
+            self.encoder_tones = layers.dense(self.port, spec.tones, taps, encoder.weight_bits)
+            self.encoder_taps = source = layers.quantiser(encoder.activation_bits, narrow=True)
+            self.decoder_taps = layers.quantiser(decoder.activation_bits)
+            self.decoder_tones = layers.dense(self.decoder_taps, taps, spec.tones, decoder.weight_bits)
+        self.encoder = layers.dense(source, size, self.values, encoder.weight_bits)
+        self.decoder = Chain(layers, self.code, self.values, decoder, size)
+        self.sensed = self.values + len(architecture.level_bits)  # fields that the head reads
+        if architecture.level_bits:
+            self.levels = layers.quantiser(spec.lane_bits, exponent=spec.lane_exponent)
+            entries = spec.tones * spec.receivers * spec.antennas
+            self.encoder_levels = layers.dense(
+                self.levels, entries, len(architecture.level_bits), encoder.weight_bits
+            )
         if spec.zones:
-            self.head = Chain(layers, self.code, self.values, architecture.head, spec.zones)
+            self.head = Chain(layers, self.code, self.sensed, architecture.head, spec.zones)
 
     @property
     def logit_layer(self) -> Dense:
         return self.head.last
 
-    def compress(self, upright: Tensor) -> Tensor:
-        """From a BFM without its quadrants to the code's values."""
-        return self.code(self.encoder(upright.flatten(1)))
+    def to_taps(self, bfm: Tensor) -> Tensor:
+        """[frames, tones, lanes] to [frames, taps, lanes], by one matrix for all lanes."""
+        if not self.architecture.taps:
+            return bfm
+        return self.encoder_taps(self.encoder_tones(bfm.transpose(1, 2)).transpose(1, 2))
 
-    def expand(self, values: Tensor) -> Tensor:
-        """From the code's values to a BFM without its quadrants."""
-        return self.port(self.decoder(values)).reshape(-1, self.spec.tones, self.spec.lanes)
+    def analyse(self, bfm: Tensor) -> Tensor:
+        """The encoder's sums, for frames that are aligned and derotated already."""
+        return self.encoder(self.to_taps(bfm).flatten(1))
+
+    def amplitudes(self, csi: Tensor) -> Tensor:
+        return (levels(csi) * self.levels.scale).flatten(1)
+
+    def to_fields(self, sums: Tensor, bits: Sequence[int]) -> Tensor:
+        """From an encoder layer's sums to fields of `bits`, as they cross the air."""
+        if self.architecture.companded:
+            return compander.compress(self.code(sums), self.code.scale, bits)
+        return (
+            self.code(sums)
+            if min(bits) == self.code.bits
+            else saturate(self.code(sums), self.code.scale, bits)
+        )
+
+    def from_fields(self, fields: Tensor, bits: Sequence[int]) -> Tensor:
+        """The values that fields stand for."""
+        return compander.expand(fields, self.code.scale, bits) if self.architecture.companded else fields
+
+    def heard(self, sums: Tensor, bits: Sequence[int]) -> Tensor:
+        """The sums as the AP gets to know them."""
+        return self.from_fields(self.to_fields(sums, bits), bits)
+
+    def limits(self, bits: Sequence[int]) -> tuple[Tensor, Tensor]:
+        """The lowest and the highest value that each field can stand for."""
+        far = self.code.scale.expand(1, len(bits)) * 2**self.code.bits
+        return self.heard(-far, bits)[0], self.heard(far, bits)[0]
+
+    def reconstruct(self, values: Tensor) -> Tensor:
+        """From the code's values to a BFM without its quadrants, whose columns are only near orthonormal."""
+        x = self.decoder(values)
+        if not self.architecture.taps:
+            return self.port(x).reshape(-1, self.spec.tones, self.spec.lanes)
+        taps = self.decoder_taps(x).reshape(-1, self.architecture.taps, self.spec.lanes)
+        return self.port(self.decoder_tones(taps.transpose(1, 2)).transpose(1, 2))
+
+    def level_fields(self, csi: Tensor) -> Tensor:
+        return self.to_fields(self.encoder_levels(self.amplitudes(csi)), self.architecture.level_bits)
 
     def encode(self, bfm: Tensor) -> Tensor:
-        if not self.turned:
-            return self.compress(bfm)
-        q = quadrants(bfm, self.turned)
-        return torch.cat([self.compress(turn(bfm, -q)), q * self.code.scale], dim=1)
+        return self._code(bfm)
+
+    def encode_csi(self, csi: Tensor) -> Tensor:
+        return self._code(svd(csi, self.spec.receivers, self.spec.streams), csi)
+
+    def _code(self, bfm: Tensor, csi: Tensor | None = None) -> Tensor:
+        x = self.to_taps(align(bfm, self.spec.streams) if self.architecture.aligned else bfm)
+        if self.turned:
+            q = quadrants(x, self.turned)
+            x = rotate(x, -q)
+        parts = [self.to_fields(self.encoder(x.flatten(1)), self.architecture.value_bits)]
+        if self.architecture.level_bits:  # without CSI they are zero, which the decoder does not notice
+            parts.append(
+                x.new_zeros(len(x), self.sensed - self.values) if csi is None else self.level_fields(csi)
+            )
+        if self.turned:
+            parts.append(q * self.code.scale)
+        return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
     def decode(self, code: Tensor) -> Tensor:
-        bfm = self.expand(code[:, : self.values])
-        return turn(bfm, code[:, self.values :] / self.code.scale) if self.turned else bfm
+        bfm = self.reconstruct(self.from_fields(code[:, : self.values], self.architecture.value_bits))
+        if self.turned:
+            bfm = rotate(bfm, code[:, self.sensed :] / self.code.scale)
+        return orthonormalise(bfm, self.spec.streams) if self.architecture.orthonormal else bfm
 
     def locate(self, code: Tensor) -> Tensor:
-        return self.head(code[:, : self.values])
+        return self.head(code[:, : self.sensed])
 
     def score(self, decoded: Tensor, logits: Tensor) -> Tensor:
         """An offset less the head's largest accumulator.

@@ -1,18 +1,34 @@
 """The frames that `compact` trains on: captured ones, and channels made from them."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
+from fpnet.model.compact import klt
+from fpnet.model.compact.losses import NO_ZONE
 from fpnet.model.compact.network import Compact
-from fpnet.model.fixed.quadrants import upright
+from fpnet.model.fixed.quadrants import derotate, quadrants
+from fpnet.model.fixed.svd import svd
 from fpnet.model.network import Examples
-from fpnet.model.training.augment import blended, drifted, foreign, spliced, warped
+from fpnet.model.training.augment import (
+    blended,
+    csi_to_columns,
+    drifted,
+    foreign,
+    reflected,
+    spliced,
+    to_bfm,
+    to_columns,
+    to_csi,
+    warped,
+)
 
-NO_ZONE = -1
 _CHUNK_VALUES = 2**18
+_PROBED_FRAMES, _PROBED_VALUES = 4096, 256
+_ALIKE = 1.1
 
 
 @dataclass(frozen=True)
@@ -21,12 +37,17 @@ class Kind:
 
     share: float
     drift: tuple[float, float] | None = None  # echo and phase
-    change: Callable[[Tensor, int], Tensor] | None = None
+    change: Callable[[Tensor], Tensor] | None = None
     zoned: bool = True  # whether it keeps its zone
     normal: bool = True  # whether the detector should accept it
 
+    def make(self, v: Tensor) -> Tensor:
+        v = self.change(v) if self.change else v
+        return drifted(v, *self.drift) if self.drift else v
+
 
 CODEC_MIX = (Kind(0.5), Kind(0.4, (0.3, 0.2)), Kind(0.1, (0.3, 0.2), foreign, zoned=False, normal=False))
+ANY_ROOM_MIX = (Kind(1, change=reflected),)
 
 # Warped frames carry a zone over to new recordings. Foreign ones alone are too easy to reject: the detector
 # then accepts all that lies between the captured frames. Far-drifted, spliced and blended ones lie there.
@@ -41,29 +62,60 @@ HEAD_MIX = (
 )
 
 
+def is_any_room(network: Compact, examples: Examples) -> bool:
+    """Whether the frames are of no room in particular, as a channel model's are.
+
+    Then a KLT of half of them codes the others' reflections about as well as it codes the others.
+    """
+    spec, frames = network.spec, examples.bfm
+    if spec.zones or len(frames) < _PROBED_VALUES:
+        return False
+    bfm = frames[:: math.ceil(len(frames) / _PROBED_FRAMES), :: math.ceil(frames[0].numel() / _PROBED_VALUES)]
+    fitted, others = bfm[::2], bfm[1::2]
+    mirrored = to_bfm(reflected(to_columns(others, spec.streams)))
+    fitted, others, mirrored = (
+        klt.steady(x, spec.streams, True, network.turned) for x in (fitted, others, mirrored)
+    )
+    transform = klt.fit(fitted, torch.ones(spec.lanes))
+    lost = klt.ERROR[klt.allocate(transform.variance, spec.bits)].to(bfm)
+
+    def error(x: Tensor) -> float:
+        return (((x.flatten(1) - transform.mean) @ transform.analysis).square() @ lost).mean().item()
+
+    return error(mirrored) < _ALIKE * error(others)
+
+
 @torch.no_grad()
 def pool(
     network: Compact,
     examples: Examples,
     mix: Sequence[Kind],
     size: int,
-    keep: Callable[[Tensor], Tensor] = lambda bfm: bfm,
+    keep: Callable[[Tensor, Tensor | None], Tensor],
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """What `keep` makes of about `size` upright frames; their zones, or NO_ZONE; and which are normal."""
-    bfm, zone = upright(examples.bfm, network.turned), examples.zone
+    """What `keep` makes of about `size` steady BFMs and their CSI; each one's zone; and which are normal."""
+    zone, spec, architecture = examples.zone, network.spec, network.architecture
     weight = torch.bincount(zone)[zone].rsqrt()  # halfway to equal zones, so that a rare one is still learnt
     kept, zones, normal = [], [], []
     for kind in mix:
         chosen = torch.multinomial(weight, 1 + int(kind.share * size), replacement=True)
         zones.append(zone[chosen] if kind.zoned else torch.full_like(chosen, NO_ZONE))
         normal.append(torch.full_like(chosen, kind.normal, dtype=torch.bool))
-        for chunk in chosen.split(_CHUNK_VALUES // bfm[0].numel()):
-            made = _make(kind, bfm[chunk], network.spec.streams)
-            kept.append(keep(upright(network.port(made), network.turned)))
+        for chunk in chosen.split(_CHUNK_VALUES // examples.bfm[0].numel()):
+            bfm, csi = examples.bfm[chunk], None
+            if examples.csi is None:
+                bfm = network.port(to_bfm(kind.make(to_columns(derotate(bfm, network.turned), spec.streams))))
+            else:
+                csi = to_csi(kind.make(_derotated_columns(network, examples.csi[chunk], bfm)))
+                bfm = svd(csi, spec.receivers, spec.streams)
+            kept.append(keep(klt.steady(bfm, spec.streams, architecture.aligned, network.turned), csi))
     return torch.cat(kept), torch.cat(zones), torch.cat(normal)
 
 
-def _make(kind: Kind, bfm: Tensor, streams: int) -> Tensor:
-    if kind.change:
-        bfm = kind.change(bfm, streams)
-    return drifted(bfm, streams, *kind.drift) if kind.drift else bfm
+def _derotated_columns(network: Compact, csi: Tensor, bfm: Tensor) -> Tensor:
+    """Each antenna is turned back by the quadrant that it has in the first stream."""
+    v = csi_to_columns(csi, network.spec.receivers)
+    if network.turned:
+        q = quadrants(bfm, network.turned)[:, :: network.spec.streams].T
+        v[: len(q)] *= torch.exp(-0.5j * torch.pi * q)[:, None, :, None]
+    return v

@@ -14,8 +14,6 @@ from fpnet.model.layers import Layers, Quantiser, Weighted, leaky_relu
 from fpnet.model.network import Network
 from fpnet.model.spec import PaperArchitecture, Part, Spec
 
-BLOCK_CHANNELS = (2, *PaperArchitecture.decoder.widths, 2)
-
 
 def published(bits: int, choices: NetworkChoices = NO_CHOICES) -> PaperArchitecture:
     """With as many values as fit in `bits`."""

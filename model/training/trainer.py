@@ -17,8 +17,8 @@ from fpnet.base.errors import FpnetError
 from fpnet.base.files import replacing
 from fpnet.base.progress import progress, say
 from fpnet.model.lanes import from_lanes
-from fpnet.model.metrics import sgcs
-from fpnet.model.network import Examples, Network, in_batches
+from fpnet.model.network import Examples, Network, batched, in_batches
+from fpnet.wifi.bfm import sgcs
 
 _CHECKPOINT_SECONDS = 20
 _CURVE_POINTS = 50
@@ -132,14 +132,19 @@ def _set_rng_state(state: Any) -> None:
     torch.cuda.set_rng_state_all(state[1][: torch.cuda.device_count()])
 
 
+@torch.no_grad()
+def codec_sgcs(network: Network, bfm: Tensor) -> float:
+    total, streams = 0.0, network.eval().spec.streams
+    for batch in batched(bfm):
+        decoded = network.decode(network.encode(network.port(batch)))
+        total += len(batch) * sgcs(*(from_lanes(x.cpu().numpy(), streams) for x in (batch, decoded)))
+    return total / len(bfm)
+
+
 def evaluate(network: Network, examples: Examples) -> dict[str, float]:
     """SGCS of the torch model, and its accuracy if it has zones."""
-    network.eval()
-    code = in_batches(lambda bfm: network.encode(network.port(bfm)), examples.bfm)
-    decoded = in_batches(network.decode, code)
-    v, estimate = (from_lanes(x.cpu().numpy(), network.spec.streams) for x in (examples.bfm, decoded))
-    quality = {"sgcs": sgcs(v, estimate)}
+    quality = {"sgcs": codec_sgcs(network, examples.bfm)}
     if network.spec.zones:
-        correct = in_batches(network.locate, code).argmax(1) == examples.zone
-        quality["accuracy"] = correct.float().mean().item()
+        logits = in_batches(lambda x: network.locate(network.feedback(x)), examples.inputs)
+        quality["accuracy"] = (logits.argmax(1) == examples.zone).float().mean().item()
     return quality

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from fpnet.model.layers import Layers
-from fpnet.model.network import Spec
 from fpnet.model.paper.network import Paper
+from fpnet.model.spec import Spec
 
 
 def build(tones=28, antennas=3, streams=1, zones=20, bits=100):
@@ -43,5 +43,8 @@ def test_new_blocks_are_the_identity():
 
 def test_score_is_the_squared_error_in_port_units():
     network = build()
-    _, decoded, _, score = network(torch.rand(3, 28, 6))
-    torch.testing.assert_close(score, (128 * (decoded - network.adblock(decoded))).square().sum((1, 2)))
+    torch.nn.init.zeros_(network.adblock.decoder.conv.op.weight)
+    torch.nn.init.constant_(network.adblock.decoder.conv.op.bias, 5 / 128)
+    decoded = torch.full((1, 28, 6), 5 / 128)
+    decoded[0, 3, :2] = torch.tensor([8, 1]) / 128
+    assert network.score(decoded, torch.zeros(1, 20)).item() == 3**2 + 4**2

@@ -9,8 +9,8 @@ from torch.nn.functional import cross_entropy
 
 from fpnet.base.errors import FpnetError
 from fpnet.model.layers import Layers
-from fpnet.model.network import Spec
 from fpnet.model.paper.network import Paper
+from fpnet.model.spec import Spec
 from fpnet.model.training import trainer as trainer_module
 from fpnet.model.training.muon import Muon
 from fpnet.model.training.trainer import Phase, Trainer

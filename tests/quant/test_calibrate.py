@@ -6,8 +6,9 @@ import pytest
 import torch
 
 from fpnet.model.layers import Layers, Weighted, leaky_relu, weight_format
-from fpnet.model.network import Spec
 from fpnet.model.paper.network import Paper
+from fpnet.model.spec import Spec
+from fpnet.model.training.rounding import round_weights
 from fpnet.quant.calibrate import best_exponent, quantise
 from fpnet.quant.layers import QuantLayers
 from tests.model.support import ZONES, channels
@@ -64,6 +65,15 @@ def test_the_twin_stays_close_and_all_its_numbers_are_whole(network):
             assert whole[-2].abs().max() <= 127
     for numbers in whole:
         assert torch.equal(numbers, numbers.round())
+
+
+def test_careful_rounding_halves_the_error_on_correlated_inputs(network):
+    twin, code = quantise(network, BFM), torch.randn(500, 3) @ torch.randn(3, 20) + 2
+    layer = twin.decoder.dense
+    wanted = torch.nn.functional.linear(code, layer.op.weight, layer.op.bias)
+    plain = (layer(code) - wanted).std()
+    round_weights(layer, layer, code)
+    assert (layer(code) - wanted).std() < plain / 2
 
 
 def test_training_mode_computes_what_evaluation_does(network):
