@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from fpnet.model.fixed.svd import svd
 from fpnet.model.lanes import to_csi_port, to_lanes
 from fpnet.model.layers import Layers, Quantiser, Weighted
-from fpnet.model.spec import Spec as Spec
+from fpnet.model.spec import Spec
 
 _BATCH_VALUES = 2**15
 _BATCH_FRAMES = 256
