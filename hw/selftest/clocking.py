@@ -1,6 +1,7 @@
 """From a board's oscillator to the design's clock, and from that to the UART's bit rate."""
 
 from dataclasses import dataclass
+from math import ceil
 
 from fpnet.base.errors import FpnetError
 from fpnet.hw.boards import Pins
@@ -36,12 +37,15 @@ def choose_pll(family: str, oscillator_mhz: float, clock_mhz: float) -> Pll:
     for divide_in in range(1, int(oscillator_mhz / limits.detector[0]) + 1):
         detector = oscillator_mhz / divide_in
         for multiply in _DIVIDERS:
-            if detector <= limits.detector[1] and limits.vco[0] <= detector * multiply <= limits.vco[1]:
-                settings += [
-                    Pll(divide_in, multiply, out, round(detector * multiply / out, 6)) for out in _DIVIDERS
-                ]
-    slower = [pll for pll in settings if pll.mhz <= clock_mhz]
-    best = max(slower, key=lambda pll: (pll.mhz, -pll.divide_in, pll.multiply), default=None)
+            vco = detector * multiply
+            divide_out = max(_DIVIDERS[0], ceil(round(vco / clock_mhz, 6)))
+            if (
+                detector <= limits.detector[1]
+                and limits.vco[0] <= vco <= limits.vco[1]
+                and divide_out in _DIVIDERS
+            ):
+                settings.append(Pll(divide_in, multiply, divide_out, round(vco / divide_out, 6)))
+    best = max(settings, key=lambda pll: (pll.mhz, -pll.divide_in, pll.multiply), default=None)
     if not best or best.mhz < clock_mhz * (1 - _MOST_CLOCK_ERROR):
         remedy = f" CLOCK={best.mhz:.9g} is the nearest below." if best else ""
         raise FpnetError(f"No PLL setting makes {clock_mhz:g} MHz from {oscillator_mhz:g} MHz.{remedy}")

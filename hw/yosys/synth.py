@@ -85,7 +85,7 @@ def _map_selftest(design: Design, log: Path) -> Netlist:
         )
         for payload, port in design.ports.items()
     }
-    shells = [shell_sources(design, core)[-1] for core in design.cores]
+    shells = dict.fromkeys(source for core in design.cores for source in shell_sources(design, core))
     boxes = " ".join(f"--blackboxed-module {shell_top(design, core)}" for core in design.cores)
     with tempfile.TemporaryDirectory(prefix="fpnet-selftest-") as name:
         selftest = write_selftest(design, frames, Path(name))

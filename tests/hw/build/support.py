@@ -6,7 +6,6 @@ from fpnet.hw.build import folder as build_folder
 from tests.hw.shell_support import ORIGIN, random_frames
 
 
-
 def write_folder(design, folder, golden=None):
     """The golden frames default to those of the stand-in cores."""
     build_folder.write(design, golden or random_frames(design, 12), ORIGIN, folder)

@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 from fpnet.base.errors import FpnetError
-from fpnet.hw.boards import board
 from fpnet.hw.build import products, run
+from tests.hw import tiny
 from tests.hw.build.support import write_folder
 from tests.hw.build.tiny import tiny_design
 
@@ -17,21 +17,21 @@ ECP5_85F = bytes.fromhex("41113043")  # its JTAG identity
 
 
 @pytest.fixture(scope="module")
-def tiny(tmp_path_factory):
-    return tiny_design(tmp_path_factory.mktemp("tiny"), board("ulx3s"))
+def model(tmp_path_factory):
+    return tiny_design(tmp_path_factory.mktemp("tiny"), tiny.spec(), loadable=True)
 
 
 @pytest.fixture(scope="module")
-def folder(tiny, tmp_path_factory):
-    design, golden = tiny
+def folder(model, tmp_path_factory):
+    design, golden = model
     folder = write_folder(design, tmp_path_factory.mktemp("my run $HOME [;"), golden)
     (folder / "selftest.bit").write_text("my own")
     run.build(folder)
     return folder
 
 
-def test_a_tiny_model_becomes_a_real_bitstream(tiny, folder):
-    design, _ = tiny
+def test_a_tiny_model_becomes_a_real_bitstream(model, folder):
+    design, _ = model
     head = (folder / "selftest.bit").read_bytes()[:200]
     assert b"Part: LFE5U-85F-6CABGA381" in head and ECP5_85F in head
     routed = products.read(folder).report()["routed"]
@@ -52,6 +52,16 @@ def test_it_is_not_built_twice_and_goes_stale_with_its_pins(folder, tmp_path):
     assert products.read(copy).missing == {"selftest": "it was built from another selftest.lpf"}
 
 
+def test_it_serves_every_model_of_its_architecture_and_no_other(folder, tmp_path, capsys):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    design, golden = tiny_design(tmp_path / "other", tiny.spec(), tiny.shuffled, loadable=True)
+    run.build(write_folder(design, copy, golden))
+    assert f"serves model {design.digest}: load sta.weights and ap.weights" in capsys.readouterr().err
+
+    design, golden = tiny_design(tmp_path / "wider", tiny.spec(zones=4), loadable=True)
+    assert not products.read(write_folder(design, copy, golden)).designs
+
+
 def test_it_is_programmed_with_openfpgaloader(folder, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(FpnetError, match="openFPGALoader is needed"):
@@ -63,8 +73,8 @@ def test_it_is_programmed_with_openfpgaloader(folder, tmp_path, monkeypatch):
 
 
 @pytest.mark.regress
-def test_missed_timing_names_the_path_and_leaves_no_bitstream(tiny, tmp_path):
-    design, golden = tiny
+def test_missed_timing_names_the_path_and_leaves_no_bitstream(model, tmp_path):
+    design, golden = model
     folder = write_folder(replace(design, clock_mhz=300), tmp_path, golden)
     with pytest.raises(
         FpnetError, match=re.compile(r"short of 300.*from \S+\n  to \S+.*CLOCK=\d+", re.DOTALL)

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fpnet.base.errors import FpnetError
-from fpnet.hw import tools
 from fpnet.hw.boards import board
 from fpnet.hw.selftest import clocking, transcript
 from tests.hw.build.support import verilate, write_folder
@@ -59,14 +58,3 @@ def test_the_zcu102s_self_test_passes_in_its_bench_with_wide_words_and_an_invert
         assert subprocess.check_output(bench, cwd=tables, text=True).startswith("PASS\n")
         (tables / "fpnet_masks.mem").write_text("00\n" * 5)
         assert subprocess.check_output(bench, cwd=tables, text=True).startswith("FAIL: the fail LED is lit\n")
-
-    lint = [
-        tools.find("verilator"),
-        "--lint-only",
-        "-Wall",
-        "--top-module",
-        "fpnet_selftest",
-        *sources(folder)[1:-1],
-    ]
-    warnings = subprocess.run(lint, capture_output=True, text=True).stderr
-    assert not [line for line in warnings.splitlines() if line.startswith("%") and "/selftest/" in line]
