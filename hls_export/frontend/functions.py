@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections import Counter
 from typing import Any
 
 import onnx
@@ -10,7 +11,6 @@ from onnx import FunctionProto, NodeProto, TensorProto, helper
 from qonnx.core.modelwrapper import ModelWrapper
 from torch import Tensor, nn
 
-from fpnet.base.errors import FpnetError
 from fpnet.model.fixed.step import DOMAIN, STEPS
 
 OPSET = 15
@@ -25,16 +25,20 @@ class _Call(nn.Module):
         return self.step(*inputs, **self.attributes)
 
 
+def is_step(node: NodeProto) -> bool:
+    return node.domain.startswith(DOMAIN)
+
+
 def add_functions(model: ModelWrapper) -> None:
-    """`model` must know its shapes."""
-    bodies: dict[str, FunctionProto] = {}
-    for node in model.graph.node:
-        if node.domain == DOMAIN:
-            with warnings.catch_warnings(action="ignore"):  # the tracer's remarks on constants
-                body = _function(node, [model.get_tensor_shape(name) for name in node.input])
-            if bodies.setdefault(node.op_type, body) != body:
-                raise FpnetError(f"Node {node.name}: a core can hold {node.op_type} steps of one shape only")
-    model.model.functions.extend(bodies.values())
+    """`model` must know its shapes. A second step of one type has another body, so it gets another domain."""
+    earlier: Counter[str] = Counter()
+    for node in filter(is_step, model.graph.node):
+        node.domain = f"{DOMAIN}{earlier[node.op_type] or ''}"
+        earlier[node.op_type] += 1
+        model.set_opset_import(node.domain, 1)
+        with warnings.catch_warnings(action="ignore"):  # the tracer's remarks on constants
+            body = _function(node, [model.get_tensor_shape(name) for name in node.input])
+        model.model.functions.append(body)
 
 
 def _function(node: NodeProto, shapes: list[list[int]]) -> FunctionProto:
@@ -66,4 +70,4 @@ def _function(node: NodeProto, shapes: list[list[int]]) -> FunctionProto:
         helper.make_node("CastLike", ["result", inputs[0]], ["y"]),
     ]
     opsets = [helper.make_opsetid("", OPSET)]
-    return helper.make_function(DOMAIN, node.op_type, inputs, ["y"], nodes, opsets, list(attributes))
+    return helper.make_function(node.domain, node.op_type, inputs, ["y"], nodes, opsets, list(attributes))

@@ -21,9 +21,9 @@ from qonnx.transformation.fold_constants import FoldConstants
 from qonnx.transformation.general import ConvertDivToMul
 from qonnx.transformation.infer_shapes import InferShapes
 
+from fpnet.hls_export.frontend.functions import is_step
 from fpnet.hls_export.frontend.quantisers import format_of, is_bias, spell_out_activations
 from fpnet.hls_export.frontend.refusal import refusal
-from fpnet.model.fixed.step import DOMAIN
 
 _LINEAR_STEPS = {"Rotate"}  # a scale passes through these; the other steps give whole numbers
 
@@ -47,7 +47,7 @@ _SINK_SCALES = (
 def streamline(model: ModelWrapper) -> ModelWrapper:
     port = model.graph.input[0]
     types = {port.name: model.get_tensor_datatype(port.name)}
-    steps = (node for node in model.graph.node if node.domain == DOMAIN and node.op_type not in _LINEAR_STEPS)
+    steps = (node for node in model.graph.node if is_step(node) and node.op_type not in _LINEAR_STEPS)
     cuts = {node.output[0] for node in steps} | set(spell_out_activations(model))
     graph = GraphProto(name=model.graph.name, input=[port], output=model.graph.output)
     # FINN's passes take cubic time in the size of the graph, so they get one layer at a time.

@@ -9,9 +9,9 @@ from qonnx.core.modelwrapper import ModelWrapper
 
 from fpnet.hls_export.frontend.functions import OPSET, add_functions
 from fpnet.hls_export.frontend.runtime import session
-from fpnet.model.fixed import align, fields, orthonormal, quadrants  # noqa: F401
+from fpnet.model.fixed import align, compander, fields, levels, orthonormal, quadrants, svd  # noqa: F401
 from fpnet.model.fixed.step import DOMAIN, STEPS
-from tests.model.fixed.inputs import awkward, smooth_bfms
+from tests.model.fixed.inputs import awkward, awkward_csi, smooth_bfms
 
 
 def in_onnx_runtime(op_type, *arrays, **attributes):
@@ -47,9 +47,18 @@ def test_column_steps(op_type, antennas, streams):
     check(op_type, np.concatenate(lanes), streams=streams)
 
 
-def test_quadrants_rotation_and_saturation():
+def test_quadrants_and_fields():
     rng = np.random.default_rng(1)
     bfm = awkward(rng, 100, 2, 6, bits=3)
     check("Quadrants", bfm, entries=2)
     check("Rotate", bfm, rng.integers(-2, 3, (100, 2)))
     check("Saturate", bfm[:, 0], bits=[3, 3, 2, 2, 1, 1])
+    for op_type in ("CompressFields", "ExpandFields"):
+        check(op_type, np.arange(-128, 128)[:, None].repeat(8, 1), bits=list(range(1, 9)))
+
+
+@pytest.mark.parametrize(("receivers", "antennas", "streams"), [(1, 2, 1), (2, 3, 1), (2, 8, 2)])
+def test_the_front_end(receivers, antennas, streams):
+    csi = awkward_csi(np.random.default_rng(2), 50, 20, receivers, antennas)
+    check("Svd", csi, receivers=receivers, streams=streams)
+    check("Levels", csi)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from fpnet.model.fixed import compander
 from fpnet.model.fixed.align import align_lanes
 from fpnet.model.fixed.fields import saturate
 from fpnet.model.fixed.orthonormal import orthonormalise_lanes
@@ -54,3 +55,13 @@ def test_each_field_saturates_at_its_own_width():
     assert (saturated * 4).tolist() == [[-8, -4, -1], [7, 3, 0], [-8, 1, 0]]
     saturated.sum().backward()
     assert code.grad[:, 1].tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("bits", range(1, 9))
+def test_a_value_takes_its_nearest_level(bits):
+    values = torch.arange(-128.0, 128)[:, None]
+    fields = compander.compress_values(values, bits=[bits])
+    assert fields.unique().tolist() == list(range(-(2 ** (bits - 1)), 2 ** (bits - 1)))
+    error = (compander.expand_fields(fields, bits=[bits]) - values).abs()
+    assert torch.equal(error, (compander.levels(bits) - values).abs().amin(1, keepdim=True))
+    assert torch.equal(fields.flip(0), -1 - fields)
