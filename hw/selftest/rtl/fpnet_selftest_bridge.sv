@@ -47,11 +47,8 @@ module fpnet_selftest_bridge
   logic [7:0] outcome;
   logic [1:0] chosen;  // the shell that the request names, one-hot
   logic listening, begun, word_valid, ended, intact, start, streaming, fault, fetch, replying;
-  logic send_valid, receive_ready;
 
   assign {address, wdata} = {header.address[11:0], header.value};
-  assign m_valid = send_valid ? chosen : '0;
-  assign s_ready = receive_ready ? chosen : '0;
   wire unused_header = ^{header.core[7:1], header.address[15:12]};
 
   fpnet_selftest_request request (
@@ -59,11 +56,10 @@ module fpnet_selftest_bridge
       .begun, .header, .word, .word_valid, .ended, .intact
   );
   fpnet_selftest_dma dma (
-      .clk, .rst, .clear(begun), .store(word_valid), .stored(word),
+      .clk, .rst, .chosen, .clear(begun), .store(word_valid), .stored(word),
       .start, .ends_batch(header.command == COMMAND_SEND_LAST), .last_bytes(header.address[7:0]),
       .reply_words(count_t'(header.value)), .stalls, .busy(streaming), .fault, .fetch, .fetched,
-      .m_data, .m_keep, .m_last, .m_valid(send_valid), .m_ready(m_ready[chosen[1]]),
-      .s_data(s_data[chosen[1]]), .s_last(s_last[chosen[1]]), .s_valid(s_valid[chosen[1]]), .s_ready(receive_ready)
+      .m_data, .m_keep, .m_last, .m_valid, .m_ready, .s_data, .s_last, .s_valid, .s_ready
   );
   fpnet_selftest_reply reply (
       .clk, .rst, .start(state == ANSWER), .outcome, .value, .words, .word(fetched), .next(fetch), .busy(replying),
