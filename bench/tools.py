@@ -64,7 +64,7 @@ def measure(original: Run, work: Path) -> None:
         show(f"predict, {engine}, {frames:,} BFMs", *command, frames=frames)
     if test.shape[1:] == _INTEL_SHAPE:
         frames = counts["onnx"]
-        write_log(work / "log.dat", frames, transmit=2)
+        write_log(work / "log.dat", frames)
         command_on_log = _FPNET, "predict", run, work / "log.dat"
         show(f"predict, onnx, {frames:,} Intel 3 x 2 packets", *command_on_log, frames=frames)
 

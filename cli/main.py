@@ -55,6 +55,7 @@ def run(
     channel: o.Channel = None,
     preset: o.Preset = None,
     network: o.Network = None,
+    input: o.Input = None,
     split: o.Split = None,
     bits: o.Bits = None,
     seed: o.Seed = None,
@@ -88,6 +89,7 @@ def train(
     channel: o.Channel = None,
     preset: o.Preset = None,
     network: o.Network = None,
+    input: o.Input = None,
     split: o.Split = None,
     bits: o.Bits = None,
     seed: o.Seed = None,
@@ -328,8 +330,14 @@ def predict(
     """Print each frame's zone, anomaly score and flag as CSV."""
     from fpnet.flow import api
 
+    if save:  # the file is written even if the reader of stdout leaves early
+        signal.signal(signal.SIGPIPE, signal.SIG_IGN)
     for index, batch in enumerate(api.predict_batches(**_given(context))):
-        batch.write_csv(sys.stdout, header=index == 0)
+        try:
+            batch.write_csv(sys.stdout, header=index == 0)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @bench.command()

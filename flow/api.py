@@ -75,6 +75,7 @@ def run(
     split: str | None = None,
     preset: str | None = None,
     network: PathLike | None = None,
+    input: str | None = None,
     bits: int | None = None,
     seed: int | None = None,
     schedule: str | None = None,
@@ -203,6 +204,8 @@ def convert(
 ) -> Capture:
     """A capture's BFMs, which are also written to the .npz file `out`."""
     check_output(out, capture, is_converted, "converted BFMs")
+    if out and Path(out).exists() and is_converted(Path(capture)):
+        raise FpnetError(f"{out}: it exists, and {capture} is converted already. Both are kept.")
     found = read_capture(capture, Selection(streams, beamformer, station, shape, axes))
     if out:
         write_bfms(found, out)

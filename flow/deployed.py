@@ -2,15 +2,20 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fpnet.base.files import read_json, write_json
 from fpnet.flow.run.folder import Run
+from fpnet.model.lanes import to_csi_port, to_port
 from fpnet.model.spec import Spec, read_spec
-from fpnet.wifi.bfm import Bfms
+from fpnet.wifi.bfm import Bfms, Matrices
 from fpnet.wifi.channel import Channel, Shape
+
+PortFrames = NDArray[np.signedinteger[Any]]
+"""[frames, tones, lanes], as the STA's port takes them."""
 
 MODEL_FILES = ("spec.json", "weights.npz", "zones.json", "channel.json", "threshold.json", "frames.npz")
 SECOND_MODELS = ("shuffled", "extreme")  # in reload/, each with an export/ and an rtl/ of its own
@@ -63,14 +68,20 @@ class Exported:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The BFMs that training never saw."""
+    """The frames that training never saw."""
 
     validation: Bfms
     test: Bfms
     zone: NDArray[np.int64]  # of each test frame
+    test_csi: NDArray[np.int16] | None = None  # for an STA that takes CSI, as its port does
+
+    @property
+    def test_input(self) -> PortFrames:
+        return to_port(self.test) if self.test_csi is None else self.test_csi
 
     def save(self, folder: Path) -> None:
-        np.savez(folder / "frames.npz", allow_pickle=False, **vars(self))
+        arrays = {name: values for name, values in vars(self).items() if values is not None}
+        np.savez(folder / "frames.npz", allow_pickle=False, **arrays)
 
     @staticmethod
     def read(folder: Path) -> "HeldOut":
@@ -78,6 +89,14 @@ class HeldOut:
             return HeldOut(**arrays)
 
 
-def outside_frames(run: Run) -> Bfms:
-    """There may be none."""
-    return np.load(run.path / "outside/frames.npy")
+def sta_input(v: Bfms, h: Matrices | None) -> PortFrames:
+    """The CSI `h` is given only for an STA that takes it."""
+    return to_port(v) if h is None else to_csi_port(h)
+
+
+def outside_input(run: Run) -> PortFrames:
+    """There may be no frames. BFMs are stored unquantised, and CSI as the port takes it."""
+    frames = np.load(run.path / "outside/frames.npy")
+    if not len(frames):
+        return HeldOut.read(run.path / "train").test_input[:0]
+    return to_port(frames) if np.iscomplexobj(frames) else frames

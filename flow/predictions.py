@@ -17,13 +17,13 @@ from numpy.typing import NDArray
 from fpnet.base.errors import FpnetError, naming
 from fpnet.base.files import replacing
 from fpnet.base.progress import say
-from fpnet.flow.deployed import Exported, Trained
+from fpnet.flow.deployed import Exported, Trained, sta_input
 from fpnet.flow.engines import ENGINES, open_engine
 from fpnet.flow.outputs import check_output
 from fpnet.flow.run import staleness
 from fpnet.flow.run.build import update
 from fpnet.flow.run.folder import Run
-from fpnet.model.lanes import from_port, to_port
+from fpnet.model.lanes import from_port
 from fpnet.wifi.captures import Stream, stream_capture
 
 _FORMULA = re.compile(r"\s*([=@]|[-+].*[(|!])", re.DOTALL)  # a name such as -30deg can run nothing
@@ -86,9 +86,9 @@ def predict_batches(
     run = _ready(folder, ENGINES[engine])
     own = run.settings.selection()
     selection = replace(own, station=station, shape=shape, axes=axes)
-    batches = _predicted(
-        run, stream_capture(capture, selection, Trained.read(run.path / "train").like, own), engine, port
-    )
+    like = Trained.read(run.path / "train").like
+    stream = stream_capture(capture, selection, like, own, csi=run.settings.takes_csi)
+    batches = _predicted(run, stream, engine, port)
     return _saving(batches, Path(save)) if save else batches
 
 
@@ -107,7 +107,7 @@ def _predicted(run: Run, stream: Stream, engine: str, port: str | None) -> Itera
     assert record
     with open_engine(run, engine, port) as compute:
         for batch in stream:
-            outputs, anomalous = compute(to_port(batch.v))
+            outputs, anomalous = compute(sta_input(batch.v, batch.h))
             if run.digest("export") != exported:
                 raise FpnetError(f"{run.path}: another command replaced the model meanwhile. Try again.")
             zone = None if outputs.zone is None else np.array(model.zones)[outputs.zone]

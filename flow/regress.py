@@ -14,7 +14,7 @@ import numpy as np
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import user_cache, writing_into
 from fpnet.base.progress import progress, say
-from fpnet.flow.deployed import SECOND_MODELS, HeldOut, outside_frames
+from fpnet.flow.deployed import SECOND_MODELS, HeldOut, outside_input
 from fpnet.flow.junit import TestCase, write_junit
 from fpnet.flow.run.build import update
 from fpnet.flow.run.folder import Run
@@ -25,7 +25,6 @@ from fpnet.hw.design import CORES, Design, Frames
 from fpnet.hw.regress.case import Case, Compiled, Subject
 from fpnet.hw.regress.cases import CASES, cases_for, golden_frames
 from fpnet.hw.sim.checks import checked_simulator
-from fpnet.model.lanes import to_port
 
 _CYCLES = 10**7  # the default number of frames is the power of ten below this over a frame's latency
 
@@ -87,7 +86,7 @@ def regress(
 
 def _subject(run: Run, frames: int | None, golden: Path | None) -> Subject:
     design, held_out = Design.load(run.path / "rtl"), HeldOut.read(run.path / "train")
-    real = to_port(np.concatenate([held_out.test, outside_frames(run)]))
+    real = np.concatenate([held_out.test_input, outside_input(run)])
     frames = frames or max(
         100, 10 ** int(log10(_CYCLES / sum(core.cycles for core in design.cores.values())))
     )

@@ -32,6 +32,7 @@ _CHOICES = {
     "split": SPLITS,
     "schedule": SCHEDULES,
     "channel": CHANNEL_MODELS,
+    "input": ("bfm", "csi"),
     "weights": ("fixed", "loadable"),
 }
 _RANGES = {
@@ -49,6 +50,7 @@ class Settings:
     # The frames
     data: str | None = None  # None: the channel model, or else the simulated office
     outside: str | None = None
+    left_out: str | None = None  # the place in `data` that `outside` has named. It stays no zone
     channel: str | None = None
     streams: int = 1
     beamformer: str = "auto"
@@ -61,6 +63,7 @@ class Settings:
     preset: str = "compact"
     network: str | None = None
     network_contents: dict[str, Any] | None = None  # the run's own copy, since the file may be gone later
+    input: str = "bfm"
     bits: int = 100
     seed: int = 0
     schedule: str = "default"
@@ -95,6 +98,14 @@ class Settings:
     def loadable(self) -> bool:
         return self.weights == "loadable"
 
+    @property
+    def takes_csi(self) -> bool:
+        return self.input == "csi"
+
+    @property
+    def not_data(self) -> Path | None:
+        return Path(self.data, self.left_out) if self.data and self.left_out else None
+
     def selection(self) -> Selection:
         return Selection(
             self.streams, self.beamformer, self.station, self.shape, self.axes, self.mix_channels
@@ -124,7 +135,14 @@ class Settings:
             given |= _target(given["target"])
         if "network" in given:
             given["network_contents"] = _network(given["network"], given.get("preset", self.preset))
-        return replace(self, **given)
+        changed = replace(self, **given)
+        return replace(changed, left_out=changed._left_out_after(self))
+
+    def _left_out_after(self, earlier: "Settings") -> str | None:
+        if self.data and self.outside and Path(self.data) in Path(self.outside).parents:
+            return str(Path(self.outside).relative_to(self.data))
+        same_or_moved = self.data == earlier.data or not Path(earlier.data or "").exists()
+        return earlier.left_out if same_or_moved else None
 
     def with_files_reread(self, network: bool) -> "Settings":
         """Take up the edits of the user's board file and, if the model may change, of the network file."""

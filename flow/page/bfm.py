@@ -8,9 +8,8 @@ import numpy as np
 from fpnet.flow.deployed import HeldOut
 from fpnet.flow.page.plot import Line, Plot, linear
 from fpnet.hls_export.frontend.runtime import run_reference
-from fpnet.model.lanes import from_port, to_port
-from fpnet.model.metrics import sgcs
-from fpnet.wifi.bfm import Bfms
+from fpnet.model.lanes import from_port
+from fpnet.wifi.bfm import Bfms, sgcs
 
 _CANDIDATES = 201
 _SHOWN = {"median": 0.5, "5th percentile": 0.05}  # by SGCS: a fixed rule, so that no example flatters
@@ -30,7 +29,7 @@ def examples(export: Path, held_out: HeldOut, zones: list[str]) -> list[Example]
     count = min(len(held_out.test), _CANDIDATES)
     frames = np.arange(count) * len(held_out.test) // count
     v = held_out.test[frames]
-    decoded = from_port(run_reference(export, to_port(v)).bfm, v.shape[-1])
+    decoded = from_port(run_reference(export, held_out.test_input[frames]).bfm, v.shape[-1])
     similarity = [sgcs(a[None], b[None]) for a, b in zip(v, decoded, strict=True)]
     order = np.argsort(similarity, kind="stable")
     chosen = {rank: order[round(share * (count - 1))] for rank, share in _SHOWN.items()}

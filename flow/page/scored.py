@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpnet.base.files import replacing
-from fpnet.flow.deployed import HeldOut, outside_frames
+from fpnet.flow.deployed import HeldOut, outside_input
 from fpnet.flow.run.folder import Run, digest_of
 from fpnet.hls_export.frontend.runtime import run_reference
-from fpnet.model.lanes import to_port
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ def scored(run: Run, held_out: HeldOut) -> Scored:
         zone, score = np.load(path)
     else:
         outputs = run_reference(
-            run.path / "export", to_port(np.concatenate([held_out.test, outside_frames(run)]))
+            run.path / "export", np.concatenate([held_out.test_input, outside_input(run)])
         )
         assert outputs.zone is not None and outputs.score is not None
         zone, score = outputs.zone, outputs.score

@@ -36,9 +36,10 @@ def update(run: Run, goals: Sequence[str], train: bool = False, again: Sequence[
         check_model(run)
     if not train:
         names.remove("train")
+    held = _held_by_edits(run, names, again)
     for place, name in enumerate(names):
         record = run.record(name)
-        reasons = _reasons(run, name, afresh=train) if record else []
+        reasons = _reasons(run, name, afresh=train, upgrade=name not in held) if record else []
         if not record or reasons or name in again:
             _check_tools(names[place:])  # before hours of training, not after
             if title := STAGES[name].title:
@@ -82,7 +83,15 @@ def _note_edits(run: Run, record: Record) -> None:
         write_report(run.path)
 
 
-def _reasons(run: Run, name: str, afresh: bool) -> list[str]:
+def _held_by_edits(run: Run, names: Sequence[str], again: Sequence[str]) -> set[str]:
+    """The stages that newer code does not redo, since that would write over an edit by hand."""
+    if "rtl" in again or {"sweep", "finn"} & set(names):  # these need today's export
+        return set()
+    edited = [name for name in staleness.current(run) if STAGES[name].editable and run.altered(name)]
+    return set(staleness.needed(*edited))
+
+
+def _reasons(run: Run, name: str, afresh: bool, upgrade: bool) -> list[str]:
     """Why the stage must run again. A run outlives its captures: what was made from them stands."""
     captures = staleness.captures_of(run, name)
     if captures and not captures.exists():
@@ -90,7 +99,7 @@ def _reasons(run: Run, name: str, afresh: bool) -> list[str]:
             say(f"{captures} is gone. If it has moved, name its new place with --{STAGES[name].captures}.")
         afresh = False
     reasons = staleness.changes(run, name, afresh)
-    if (afresh or not STAGES[name].captures) and staleness.outdated(run, name):
+    if upgrade and (afresh or not STAGES[name].captures) and staleness.outdated(run, name):
         reasons.append("fpnet's code")
     return reasons
 

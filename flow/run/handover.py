@@ -41,7 +41,7 @@ def hand_over(run: Run, stage: str, draft: Path, record: Record) -> None:
 def _swap(run: Run, stage: str, draft: Path, own: Collection[str]) -> None:
     """Users' files stay where they are. Edits, and what the old files were built into, move to earlier/."""
     folder = run.path / stage
-    edited = [path for path in run.altered(stage) if path.exists() and STAGES[stage].editable]
+    edited = [path for path in run.altered(stage) if path.exists()]
     others = [path.relative_to(folder) for path in _other_files(folder, own)]
     results = [name for name in _OF_THE_RTL if stage == "rtl" and (run.path / name).exists()]
     earlier = _set_aside(run, [stage, *results])

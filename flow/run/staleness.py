@@ -13,7 +13,7 @@ from fpnet.flow.settings import Settings
 from fpnet.wifi import dataset
 
 _SELECTION = ("streams", "beamformer", "station", "shape", "axes", "mix_channels", "channel")
-_MODEL = ("preset", "network_contents", "bits", "seed", "schedule")
+_MODEL = ("preset", "network_contents", "input", "bits", "seed", "schedule")
 _SIZING = ("target", "board_contents", "deadline", "budget", "clock", "weights")
 _ADAPTING = ("base", "samples", "freeze_encoder")
 
@@ -101,7 +101,7 @@ def inputs(run: Run, name: str, read_captures: bool = True) -> dict[str, Any]:
     found |= {need: run.digest(need) for need in stage.needs}
     if stage.captures and read_captures:
         captures = captures_of(run, name)
-        outside = run.settings.outside if name == "train" else None
+        outside = run.settings.not_data if name == "train" else None
         found["captures"] = dataset.digest(captures, without=outside) if captures else None
     return found
 
@@ -129,12 +129,10 @@ def changes(run: Run, name: str, afresh: bool = False) -> list[str]:
 
 
 def outdated(run: Run, name: str) -> bool:
-    """Whether today's fpnet might make the stage otherwise. That never costs a model, or an edit by hand."""
+    """Whether today's fpnet might make the stage otherwise. That never costs a model."""
     stage, record = STAGES[name], run.record(name)
     assert record
-    if name == "train" or (stage.editable and run.altered(name)):
-        return False
-    return record.sources != sources.digest(stage.code)
+    return name != "train" and record.sources != sources.digest(stage.code)
 
 
 def current(run: Run) -> dict[str, Record]:

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import write_json
+from fpnet.flow.deployed import sta_input
 from fpnet.flow.run import staleness
 from fpnet.flow.run.folder import Report, Run
 from fpnet.hls_export.frontend.graphs import write_graphs
@@ -13,12 +14,12 @@ from fpnet.hls_export.frontend.qonnx_export import run_brevitas
 from fpnet.hls_export.lowering import lower_core
 from fpnet.hw.stitch import requests
 from fpnet.model import metrics
-from fpnet.model.lanes import to_port
 from fpnet.model.network import Examples
 from fpnet.model.spec import Spec
 from fpnet.model.training.threads import one_thread
 from fpnet.model.training.trainer import Trainer, evaluate
 from fpnet.quant import training
+from fpnet.wifi.bfm import Indices, Matrices
 from fpnet.wifi.dataset import Dataset
 from fpnet.wifi.splits import Split
 
@@ -35,7 +36,7 @@ def fit(run: Run, dataset: Dataset, parts: Split, folder: Path) -> Fitted:
     """Write the quantised model to `folder`."""
     settings = run.settings
     train, validation, test = (
-        Examples.of(dataset.v[frames], dataset.zone[frames], dataset.recording[frames])
+        Examples.of(dataset.v[frames], dataset.zone[frames], dataset.recording[frames], _csi(dataset, frames))
         for frames in (parts.train, parts.validation, parts.test)
     )
 
@@ -51,7 +52,10 @@ def fit(run: Run, dataset: Dataset, parts: Split, folder: Path) -> Fitted:
         training.adapt(network, trainer, settings.freeze_encoder)
     else:
         _, tones, antennas, streams = dataset.v.shape
-        wanted = Spec(settings.preset, tones, antennas, streams, len(dataset.zones), settings.bits)
+        receivers = 0 if dataset.h is None else dataset.h.shape[2]
+        wanted = Spec(
+            settings.preset, tones, antennas, streams, len(dataset.zones), settings.bits, receivers=receivers
+        )
         spec = training.design(wanted, train, settings.network_choices())
         if run.compiling or settings.deadline or settings.budget:
             _check_fit(run, spec)
@@ -62,10 +66,15 @@ def fit(run: Run, dataset: Dataset, parts: Split, folder: Path) -> Fitted:
     write_json(folder / "curves.json", trainer.curves)
     threshold = 0
     if dataset.zones:
-        scores = run_brevitas(network.cpu(), to_port(dataset.v[parts.validation])).score
+        frames = sta_input(dataset.v[parts.validation], _csi(dataset, parts.validation))
+        scores = run_brevitas(network.cpu(), frames).score
         assert scores is not None
         threshold = metrics.alarm_threshold(scores)
     return Fitted(network.spec, threshold, quality)
+
+
+def _csi(dataset: Dataset, frames: Indices) -> Matrices | None:
+    return None if dataset.h is None else dataset.h[frames]
 
 
 def _check_fit(run: Run, spec: Spec) -> None:

@@ -10,24 +10,40 @@ from fpnet.base.progress import say
 from fpnet.flow.deployed import Trained
 from fpnet.flow.run.folder import Outcome, Run
 from fpnet.flow.settings import UNSET, Settings
+from fpnet.model.lanes import to_csi_port
 from fpnet.wifi.channel import Channel, Shape
-from fpnet.wifi.dataset import Dataset, load_captures
-from fpnet.wifi.office import simulate_office
+from fpnet.wifi.dataset import Dataset, digest, load_captures, load_dataset
+from fpnet.wifi.office import simulate_rooms
 
 
 def make(run: Run, folder: Path) -> Outcome:
     """The simulated office brings its own corridor."""
     settings, trained = run.settings, Trained.read(run.path / "train")
-    if settings.outside:
-        v = read_outside(settings, trained.like, trained.zones).v
-        if settings.data and Path(settings.outside) in (Path(settings.data, zone) for zone in trained.zones):
-            say(f"{settings.outside}: the model learnt it as a zone. `fpnet train --again` leaves it out.")
+    learnt = settings.data and settings.outside in (str(Path(settings.data, zone)) for zone in trained.zones)
+    if learnt:  # by a model of format 1
+        say(
+            f"{settings.outside}: not scored, as the model learnt it as a zone. `fpnet train --again` mends that."
+        )
+    if settings.outside and not learnt:
+        _check_apart(run, trained)
+        outside = read_outside(settings, trained.like, trained.zones)
     elif not settings.data and not settings.channel:
-        _, v = simulate_office(settings.seed, streams=settings.streams)
+        _, outside = simulate_rooms(settings.seed, streams=settings.streams, csi=settings.takes_csi)
     else:
-        v = np.zeros((0, *trained.spec.shape), np.complex64)
-    np.save(folder / "frames.npy", v)
-    return Outcome({"data": {"outside": settings.outside, "frames": {"outside": len(v)}}})
+        none = np.zeros(0, np.int64)
+        outside = Dataset(np.zeros((0, *trained.spec.shape), np.complex64), none, none, ())
+    np.save(folder / "frames.npy", outside.v if outside.h is None else to_csi_port(outside.h))
+    return Outcome({"data": {"outside": settings.outside, "frames": {"outside": len(outside.v)}}})
+
+
+def _check_apart(run: Run, trained: Trained) -> None:
+    """Training checks the outside captures that it is given. This is for those that come later."""
+    settings, record = run.settings, run.record("outside")
+    if not (settings.data and settings.outside and Path(settings.data).exists()):
+        return
+    if record and record.inputs["captures"] != digest(settings.outside):
+        data = load_dataset(settings.data, settings.selection(), trained.like, without=settings.not_data)
+        read_outside(settings, trained.like, trained.zones, apart_from=data)
 
 
 def read_outside(
@@ -39,6 +55,13 @@ def read_outside(
         if not zones:
             raise FpnetError(f"{settings.outside}: a codec alone has no zones, and no detector to score")
         quiet = apart_from is not None
-        return load_captures(settings.outside, settings.selection(), like, apart_from=apart_from, quiet=quiet)
+        return load_captures(
+            settings.outside,
+            settings.selection(),
+            like,
+            apart_from=apart_from,
+            csi=settings.takes_csi,
+            quiet=quiet,
+        )
     except FpnetError as error:  # the setting may be one that the run kept from other data
         raise FpnetError(f"{error}\nTo do without these captures, pass --outside {UNSET}.") from error

@@ -24,7 +24,6 @@ from fpnet.flow.stages.vectors import expected, judged, spread, stimulus
 from fpnet.hw.design import Design, Frames
 from fpnet.hw.sim.compare import mismatches
 from fpnet.hw.sim.shell_sim import Reload, run_with_reload
-from fpnet.model.lanes import to_port
 from fpnet.model.network import Network
 from fpnet.model.training.threads import one_thread
 from fpnet.quant import training
@@ -97,7 +96,7 @@ def _from_base(run: Run, base: _Compiled) -> tuple[Report, list[str]]:
     own, held_out = _Compiled(run.path), HeldOut.read(run.path / "train")
     slowest = max(core.interval for core in own.design.cores.values())
     count = run.settings.frames or int(np.clip(_SCORED_CYCLES // slowest, *_SCORED_FRAMES))
-    reload, differences = _swap(run, base, own, to_port(spread(held_out.test, count)))
+    reload, differences = _swap(run, base, own, spread(held_out.test_input, count))
     report: Report = {"frames": count}
     if own.design.has_result:
         truth = np.array(Exported.read(run.path / "export").zones)[spread(held_out.zone, count)]

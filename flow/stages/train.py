@@ -1,6 +1,8 @@
 """The training stage: from captures to a model, with the frames that it never saw."""
 
+import re
 from dataclasses import asdict, replace
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +14,16 @@ from fpnet.flow.run.folder import Outcome, Report, Run
 from fpnet.flow.settings import Settings
 from fpnet.flow.stages.outside import read_outside
 from fpnet.model.choices import CAPABILITIES
+from fpnet.model.lanes import to_csi_port
 from fpnet.wifi.channel import shape_text
 from fpnet.wifi.channel_models import simulate_channel
 from fpnet.wifi.classical import baselines
 from fpnet.wifi.dataset import Dataset, load_dataset
-from fpnet.wifi.office import simulate_office
+from fpnet.wifi.office import simulate_rooms
 from fpnet.wifi.splits import Split, default_split, split
 
-_CHANNEL_FRAMES = 30_000
+_CHANNEL_VALUES = 60_000_000  # of all the BFMs drawn from a channel model, which bounds memory
+_CHANNEL_FRAMES = (10_000, 30_000)  # and the bounds of their number
 
 
 def make(run: Run, folder: Path) -> Outcome:
@@ -46,7 +50,8 @@ def make(run: Run, folder: Path) -> Outcome:
 
     fitted = fit(run, dataset, parts, folder)
     Trained(fitted.spec, list(dataset.zones), channel, fitted.threshold).save(folder)
-    HeldOut(dataset.v[parts.validation], dataset.v[parts.test], dataset.zone[parts.test]).save(folder)
+    csi = None if dataset.h is None else to_csi_port(dataset.h[parts.test])
+    HeldOut(dataset.v[parts.validation], dataset.v[parts.test], dataset.zone[parts.test], csi).save(folder)
     data = {
         "path": settings.data,
         "simulated": dataset.simulated,
@@ -62,13 +67,16 @@ def make(run: Run, folder: Path) -> Outcome:
 
 
 def _frames(settings: Settings, base: Trained | None) -> Dataset:
+    csi = settings.takes_csi
     if settings.data:
         like = base.like if base else None
-        return load_dataset(settings.data, settings.selection(), like, without=settings.outside)
+        return load_dataset(settings.data, settings.selection(), like, without=settings.not_data, csi=csi)
     if settings.channel:
         assert settings.shape
-        return simulate_channel(settings.channel, settings.shape, settings.seed, _CHANNEL_FRAMES)
-    return simulate_office(settings.seed, streams=settings.streams)[0]
+        values = prod(map(int, re.findall(r"\d+", settings.shape)))
+        frames = int(np.clip(_CHANNEL_VALUES // max(values, 1), *_CHANNEL_FRAMES))
+        return simulate_channel(settings.channel, settings.shape, settings.seed, frames, csi=csi)
+    return simulate_rooms(settings.seed, streams=settings.streams, csi=csi)[0]
 
 
 def _classical(dataset: Dataset, parts: Split, bits: int) -> Report:
@@ -78,9 +86,11 @@ def _classical(dataset: Dataset, parts: Split, bits: int) -> Report:
 
 def _check_adaptable(run: Run, base: Trained, dataset: Dataset) -> None:
     data, built = run.settings.data or "The simulated frames", base.spec.zones
-    for name in ("preset", "bits"):
+    for name in ("preset", "bits", "streams"):
         if getattr(run.settings, name) != (own := getattr(base.spec, name)):
             raise FpnetError(f"{run.path}: an adapted run keeps --{name} {own}. Train a new run.")
+    if run.settings.takes_csi != bool(base.spec.receivers):
+        raise FpnetError(f"{run.path}: an adapted run keeps its --input. Train a new run.")
     if run.settings.network:
         raise FpnetError(f"{run.path}: an adapted run keeps its layers, so it takes no --network.")
     if dataset.v.shape[1:] != base.spec.shape:

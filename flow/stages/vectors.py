@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fpnet.flow.deployed import HeldOut, outside_frames
+from fpnet.flow.deployed import HeldOut, outside_input
 from fpnet.flow.run.folder import Run
 from fpnet.hls_export.frontend.runtime import run_reference
 from fpnet.hw.design import Design, Frames
 from fpnet.hw.sim.compare import expected_frames
-from fpnet.model.lanes import to_port
 
 _MISMATCHES_SHOWN = 10
 
@@ -28,12 +27,12 @@ def stimulus(run: Run, count: int, outside: bool = True) -> NDArray[Any]:
 
     Where there are no such captures, or they are not to be used, it is a test frame with its tones shuffled.
     """
-    v = spread(HeldOut.read(run.path / "train").test, count)
-    if outside and len(strangers := outside_frames(run)):
-        v[7::8] = spread(strangers, count // 8)
+    frames = spread(HeldOut.read(run.path / "train").test_input, count)
+    if outside and len(strangers := outside_input(run)):
+        frames[7::8] = spread(strangers, count // 8)
     else:
-        v[7::8] = np.random.default_rng(run.settings.seed).permuted(v[7::8], axis=1)
-    return to_port(v)
+        frames[7::8] = np.random.default_rng(run.settings.seed).permuted(frames[7::8], axis=1)
+    return frames
 
 
 def expected(design: Design, exported: Path, frames: NDArray[Any]) -> Frames:

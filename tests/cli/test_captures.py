@@ -89,14 +89,16 @@ def test_predict_takes_the_runs_own_station_where_there_is_a_choice(project, tmp
     assert api.predict(project.run, other).frame.tolist() == [0, 1]
 
 
-def test_predict_ends_quietly_when_its_reader_does(small, tmp_path):
+@pytest.mark.parametrize("options", [[], ["--save", "out.npz"]])
+def test_predict_ends_quietly_when_its_reader_does(small, tmp_path, options):
     np.save(tmp_path / "long.npy", np.tile(np.load(small.outside), (100, 1, 1, 1)))
-    command = [FPNET, "predict", small.run, tmp_path / "long.npy"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    command = [FPNET, "predict", small.run, tmp_path / "long.npy", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=tmp_path) as process:
         assert process.stdout.readline() == b"frame,zone,score,anomalous\n"
         process.stdout.close()
         process.wait(TIMEOUT)
         assert b"rror" not in process.stderr.read()
+    assert (tmp_path / "out.npz").exists() == bool(options)
 
 
 def test_predict_names_what_is_wrong(small, tmp_path):
@@ -129,6 +131,9 @@ def test_only_fpnets_own_output_of_the_same_kind_is_replaced(small, tmp_path):
             with pytest.raises(api.FpnetError, match="it exists, and holds no"):
                 write(other)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    api.convert(small.capture, tmp_path / "monday.npz")
+    with pytest.raises(api.FpnetError, match="Both are kept"):
+        api.convert(tmp_path / "monday.npz", converted)
 
 
 def test_a_long_capture_comes_in_batches_and_is_saved_whole(small, tmp_path, capsys):

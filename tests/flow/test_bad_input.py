@@ -138,4 +138,11 @@ def test_outside_captures_among_the_data_are_no_zone(fresh):
     before = fresh.written()
     np.save(fresh.data / "corridor/walk.npy", writers.random_bfms(30, 16, 2, 1))
     assert api.run(fresh.run, "train")["data"]["frames"]["outside"] == 30
+    api.run(fresh.run, "train", data=fresh.data, outside="none")
     assert fresh.redone(before) == {"outside"}
+
+
+def test_outside_captures_that_were_trained_on_are_refused_after_training_too(project, tmp_path):
+    copy = shutil.copy(project.capture, tmp_path / "copy.npy")
+    with pytest.raises(FpnetError, match="it is not from outside the zones"):
+        api.run(project.run, "export", outside=copy)

@@ -12,6 +12,7 @@ from fpnet.cli import tables
 from fpnet.flow import api
 from fpnet.flow.deployed import HeldOut
 from fpnet.hw import boards
+from fpnet.wifi.office import simulate_rooms
 from tests.flow.page.dom import Page
 from tests.flow.support import ZONES, Project, fpnet, succeeded, write_zones
 
@@ -87,3 +88,20 @@ def test_captures_without_zones_train_a_codec_with_no_detector_to_score(project)
     with pytest.raises(FpnetError, match=r"(?s)no detector to score.*--outside none"):
         api.run(project.run, "export", data=folder)
     assert api.run(project.run, "export", data=folder, outside="none")["data"]["zones"] == 0
+
+
+def test_an_sta_that_takes_csi_trains_predicts_and_refuses_bfms(small, tmp_path):
+    office, corridor = simulate_rooms(zones=2, frames_per_zone=100, tones=16, antennas=3, csi=True)
+    for number, zone in enumerate(("desk", "door")):
+        (tmp_path / "zones" / zone).mkdir(parents=True)
+        np.save(tmp_path / "zones" / zone / "csi.npy", office.h[office.zone == number])
+    np.save(tmp_path / "corridor.npy", corridor.h[:20])
+    np.save(tmp_path / "louder.npy", 1024 * corridor.h[:20])
+    run, settings = tmp_path / "run", {"input": "csi", "bits": 60, "schedule": "quick", "deadline": "4us"}
+    with pytest.raises(FpnetError, match="BFMs"):
+        api.run(run, data=small.data, **settings)
+    report = api.run(run, data=tmp_path / "zones", outside=tmp_path / "corridor.npy", frames=16, **settings)
+    assert report["verify"]["mismatches"] == 0 and "s_csi_tdata" in (run / "rtl/fpnet_sta.sv").read_text()
+    onnx, rtl = api.predict(run, tmp_path / "corridor.npy"), api.predict(run, tmp_path / "louder.npy", "rtl")
+    np.testing.assert_equal(vars(rtl), vars(onnx))
+    assert onnx.anomalous.mean() == report["quality"]["anomaly"]["tpr"]

@@ -97,7 +97,7 @@ def test_damaged_and_deleted_files_are_made_anew(project):
     (project.run / "rtl/fpnet_ap.sv").unlink()
     assert len(api.predict(project.run, project.capture).frame) == 100
     api.build(project.run, "latency")
-    assert project.contents() == contents
+    assert project.contents().items() >= contents.items()
 
 
 def test_damaged_weights_are_named(project):

@@ -11,7 +11,7 @@ from fpnet.base.errors import FpnetError
 from fpnet.base.files import read_json
 from fpnet.flow import api
 from fpnet.hw import driver
-from fpnet.model.metrics import sgcs
+from fpnet.wifi.bfm import sgcs
 from tests.flow.support import ZONES, npy, write_zones
 from tests.hw.vivado.support import double
 from tests.wifi import writers
@@ -30,7 +30,9 @@ def test_the_report_holds_what_each_stage_measured(small):
     assert latency["total_cycles"] == latency["sta_cycles"] + latency["ap_cycles"]
     assert latency["ap_cycles"] >= latency["decoder_cycles"] >= 16  # a beat for each tone
     assert min(latency["sta_cycles"], latency["interval_cycles"]) >= 16
-    assert report["compile"]["predicted"].items() <= latency.items()
+    predicted = report["compile"]["predicted"]
+    assert predicted.pop("interval_cycles") >= latency["interval_cycles"]  # with a deadline, a bound
+    assert predicted.items() <= latency.items() and max(predicted.values()) <= 220
     shell = report["shell"]
     assert (shell["frames"], shell["mismatches"]) == (16, 0)
     for core in ("sta", "ap"):
@@ -57,7 +59,7 @@ def test_both_engines_predict_the_same_and_write_nothing_to_the_run(project):
 
 
 def test_one_changed_weight_fails_verify_until_the_rtl_is_written_anew(project):
-    memory = min((project.run / "rtl").glob("*encoder*_w*.mem"))
+    memory = min((project.run / "rtl").glob("fpnet_encoder*_w*.mem"))
     first, *rest = memory.read_text().splitlines()
     edited = "\n".join([f"{int(first, 16) ^ 0x80:0{len(first)}x}", *rest, ""])
     memory.write_text(edited)
@@ -106,7 +108,7 @@ def test_bitstreams_are_built_once_and_never_overwritten(project, tmp_path):
 
 def test_an_edit_in_the_build_folder_is_refused(project):
     api.build(project.run, "folder")
-    memory = min((project.run / "vivado/rtl").glob("*encoder*_w*.mem"))
+    memory = min((project.run / "vivado/rtl").glob("fpnet_encoder*_w*.mem"))
     memory.write_text(re.sub(r"\w", "0", memory.read_text()))
     with pytest.raises(FpnetError, match=memory.name):
         api.build(project.run, "bitstream", vivado=shlex.join(double()))

@@ -9,7 +9,7 @@ import onnx.parser
 from fpnet.base.files import write_json
 from fpnet.flow.deployed import Exported
 from fpnet.flow.run import staleness
-from fpnet.flow.run.folder import RECORD, Record, Run, stage_files
+from fpnet.flow.run.folder import FORMAT, RECORD, Record, Run, stage_files
 from fpnet.flow.settings import Settings
 from fpnet.model import metrics
 from fpnet.model.lanes import from_port
@@ -81,7 +81,7 @@ def record(folder, stage, report, failure=None):
     run = Run.open(folder)
     (folder / stage).mkdir(exist_ok=True)
     inputs, files = staleness.inputs(run, stage, read_captures=False), stage_files(folder / stage)
-    made = Record(inputs, "of the code", {"fpnet": "1.2.3"}, report, failure, files)
+    made = Record(inputs, "of the code", {"fpnet": "1.2.3"}, report, failure, files, FORMAT)
     write_json(folder / stage / RECORD, asdict(made))
 
 

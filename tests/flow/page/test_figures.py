@@ -60,9 +60,7 @@ def test_examples_are_the_median_and_a_poor_frame(monkeypatch, tmp_path):
     monkeypatch.setattr(page_bfm, "run_reference", lambda *_: Outputs(None, lanes, None, None))
     v = np.zeros((21, 16, 2, 1), np.complex64)
     v[:, :, 0] = 1
-    median, poor = page_bfm.examples(
-        tmp_path, HeldOut(v, v, np.arange(21), v[:0]), [*"abcdefghijklmnopqrstu"]
-    )
+    median, poor = page_bfm.examples(tmp_path, HeldOut(v, v, np.arange(21)), [*"abcdefghijklmnopqrstu"])
     assert (median.frame, median.zone, poor.frame, poor.zone) == (10, "k", 19, "t")
     assert median.sgcs == pytest.approx(0.5, abs=0.01)
     assert median.plots[1].lines[2].y == pytest.approx([np.sin(np.pi / 4)] * 16, abs=0.01)
@@ -123,7 +121,7 @@ def test_any_scores_give_whole_histograms_and_the_right_area(normal, outside, of
 def test_a_run_without_outside_captures_has_scores_but_no_roc(tmp_path):
     page = Page(staged(tmp_path / "run", outside=()))
     assert [text(plot[0]) for plot in styled(page["anomaly"], "plot")] == ["Anomaly scores"]
-    assert f"fpnet run --out {tmp_path / 'run'} --outside FOLDER" in page.says("anomaly")
+    assert "fpnet run --out run --outside FOLDER" in page.says("anomaly")
     assert "detected" not in page.says("verdict")
     assert "16.7% false alarms" in page.says("verdict")
 
@@ -142,8 +140,8 @@ def test_the_timeline_is_in_order_and_to_scale(page):
 
 def test_resources_stand_against_the_chip_and_the_budget(page):
     assert rows(page["estimate-ap"])[1:] == [
-        ["Decoder", "200", "20", "252", "1"],
-        ["Shell and glue", "100", "10", "0", "0.5"],
+        ["Decoder", "100", "10", "252", "0.5"],
+        ["Shell and glue", "200", "20", "0", "1"],
         ["Total", "300", "30", "252", "1.5"],
         ["Allowed", "219,264", "548,160", "2,268", "820"],
         ["On the chip", "274,080", "548,160", "2,520", "912"],

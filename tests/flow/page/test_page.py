@@ -13,6 +13,7 @@ from fpnet.base.files import read_json
 from fpnet.flow.run import staleness
 from fpnet.flow.run.folder import Run
 from fpnet.flow.settings import Settings
+from fpnet.hw.build import products
 from tests.flow.page.dom import Page, rows, styled, text
 from tests.flow.page.staged import LATENCY, amend, record, resources, staged
 
@@ -148,7 +149,11 @@ def test_a_failed_synthesis(folder, sizes, words, marked):
     assert [text(cell) for cell in styled(page["estimate-ap"], "over")] == marked
 
 
-def test_the_clock_is_assumed_until_vivado_meets_it(folder):
+def test_the_clock_is_assumed_until_vivado_meets_it(folder, monkeypatch):
+    def built(report):
+        monkeypatch.setattr(products.Built, "report", lambda self: report)
+
+    monkeypatch.setattr(products, "read", lambda folder: products.Built())
     record(folder, "vivado", {})
     page = Page(folder)
     assert "has not run. The build folder is ready. Run fpnet bitstream" in page.says("vendor")
@@ -157,18 +162,23 @@ def test_the_clock_is_assumed_until_vivado_meets_it(folder):
     (folder / "vivado/vivado.log").write_text("ERROR: setup slack")
     assert Page(folder).headline == ("fail", "Bit-exact. No bitstream (Vivado build).")
 
-    amend(folder, "vivado", report=routed(-0.2))
+    built(routed(-0.2))
     page = Page(folder)
     assert page.headline == ("fail", "Bit-exact. Misses timing (vendor report).")
     assert "assumed" in label(page, "latency")
 
-    amend(folder, "vivado", report=routed(0.125))
+    built(routed(0.125))
     page = Page(folder)
     assert page.headline == ("pass", "Bit-exact. Fits the ZCU102 (vendor report).")
     assert label(page, "latency") == f"simulated, at {LATENCY['clock_mhz']} MHz, met in Vivado"
     assert label(page, "vendor") == "vendor report"
     assert "AP: 50.0% of the chip's LUTs Setup slack 0.125 ns" in page.says("card-fit")
     assert ["Total", "137,040", "5", "6", "7.5"] in rows(page["vendor-ap"])
+
+    built({"routed": {"fmax_mhz": 71.25, "lut": 1000, "ff": 5, "dsp": 6, "bram36": 7.5}})
+    page = Page(folder)
+    assert page.headline == ("pass", "Bit-exact. Fits the ZCU102 (routed by an open tool).")
+    assert "Timing holds up to 71.2 MHz" in page.says("vendor")
 
 
 def test_hand_edits_are_declared(folder):
