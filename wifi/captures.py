@@ -15,7 +15,7 @@ from fpnet.wifi.readers.buffers import release_pages
 from fpnet.wifi.readers.contents import Contents, Series
 from fpnet.wifi.readers.converted import is_converted, write_converted
 from fpnet.wifi.readers.formats import read_contents
-from fpnet.wifi.selection import DEFAULT_SELECTION, Request, Selection, choose, passed_over
+from fpnet.wifi.selection import DEFAULT_SELECTION, CaptureRequest, Selection, choose, passed_over
 from fpnet.wifi.wording import condensed, counts_text
 
 __all__ = [
@@ -53,7 +53,7 @@ class Capture(Batch):
 class Stream:
     """The chosen frames of a file. Iterating decodes them in batches, in file order, and holds no others."""
 
-    def __init__(self, path: Path, contents: Contents, request: Request, quiet: bool = False) -> None:
+    def __init__(self, path: Path, contents: Contents, request: CaptureRequest, quiet: bool = False) -> None:
         with naming(path):
             self._choice = choose(contents, request)
         self._path, self._contents, self._csi, self._quiet = path, contents, request.csi, quiet
@@ -143,8 +143,8 @@ def stream_capture(
     usual: Selection = DEFAULT_SELECTION,
     csi: bool = False,
 ) -> Stream:
-    """Open a capture of any format. The arguments are the fields of `Request`."""
-    request = Request(selection, like, usual, csi)
+    """Open a capture of any format. The arguments are the fields of `CaptureRequest`."""
+    request = CaptureRequest(selection, like, usual, csi)
     return Stream(Path(path), read_contents(Path(path), request.reading), request)
 
 

@@ -16,7 +16,7 @@ from fpnet.wifi.channel import Channel, Shape, common_channel
 from fpnet.wifi.copies import find_copies
 from fpnet.wifi.folders import Listing, list_captures, list_dataset, list_files, zone_folders
 from fpnet.wifi.recordings import Captures, copies_among, notes_on, of_one_channel, read_all
-from fpnet.wifi.selection import DEFAULT_SELECTION, Request, Selection
+from fpnet.wifi.selection import DEFAULT_SELECTION, CaptureRequest, Selection
 from fpnet.wifi.wording import counts_text, printable
 
 _NAMES_SHOWN = 3
@@ -43,8 +43,8 @@ def load_dataset(
     without: Path | str | None = None,
     csi: bool = False,
 ) -> Dataset:
-    """`without` is a file or folder that is no part of it. The other arguments are those of `Request`."""
-    root, request = Path(folder), Request(selection, like, usual, csi)
+    """`without` is a file or folder that is no part of it. The rest make a `CaptureRequest`."""
+    root, request = Path(folder), CaptureRequest(selection, like, usual, csi)
     zones, listing = list_dataset(root, Path(without) if without else None)
     captures = of_one_channel(read_all(root, listing.captures, request), request)
     copies = copies_among(captures)
@@ -66,7 +66,7 @@ def load_captures(
     """Every capture at any depth, with no zones. One that is in the data set `apart_from` too is refused."""
     root = Path(folder_or_file)
     listing = list_captures(root)
-    captures = read_all(root, listing.captures, Request(selection, like, usual, csi))
+    captures = read_all(root, listing.captures, CaptureRequest(selection, like, usual, csi))
     dataset = _assembled(root, (), listing, captures, copies_among(captures), quiet)
     if apart_from and apart_from.files:
         files = apart_from.files + dataset.files

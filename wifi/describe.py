@@ -15,7 +15,7 @@ from fpnet.wifi.folders import Listing, list_captures, list_dataset, zone_folder
 from fpnet.wifi.readers.contents import Contents, Series
 from fpnet.wifi.readers.formats import read_contents
 from fpnet.wifi.recordings import Captures, copies_among, notes_on, of_one_channel
-from fpnet.wifi.selection import DEFAULT_SELECTION, Request, Selection, layout_text
+from fpnet.wifi.selection import DEFAULT_SELECTION, CaptureRequest, Selection, layout_text
 from fpnet.wifi.wording import alike, condensed, counts_text, printable, shortened
 
 _SIDES = {"rx": ", with the receiver as beamformer", "tx": ", with the transmitter as beamformer", None: ""}
@@ -36,7 +36,7 @@ def describe(path: Path | str, selection: Selection = DEFAULT_SELECTION) -> dict
     What stands in the way of using it, such as a station still to be picked, is listed under "problems".
     Only a file that cannot be read at all, or a folder without captures, raises FpnetError.
     """
-    root, request = Path(path), Request(selection)
+    root, request = Path(path), CaptureRequest(selection)
     found = _Findings()
     zones, listing = _listing(root, found)
     captures = _read_each(root, listing, request, found)
@@ -103,7 +103,7 @@ def _listing(root: Path, found: _Findings) -> tuple[tuple[str, ...], Listing]:
         return tuple(zone.name for zone in zone_folders(root)), list_captures(root)
 
 
-def _read_each(root: Path, listing: Listing, request: Request, found: _Findings) -> Captures:
+def _read_each(root: Path, listing: Listing, request: CaptureRequest, found: _Findings) -> Captures:
     captures = {}
     with progress(f"Reading {root.name}", len(listing.captures)) as update:
         for done, file in enumerate(listing.captures, 1):
@@ -123,7 +123,7 @@ def _read_each(root: Path, listing: Listing, request: Request, found: _Findings)
 
 
 def _as_training_would(
-    root: Path, zoned: bool, captures: Captures, request: Request, found: _Findings
+    root: Path, zoned: bool, captures: Captures, request: CaptureRequest, found: _Findings
 ) -> tuple[Captures, list[Path]]:
     """The captures of the commonest channel, less the copies; and those copies."""
     if len(captures) < 2:

@@ -11,7 +11,7 @@ from fpnet.wifi.captures import Capture, Stream, is_converted
 from fpnet.wifi.channel import common_channel
 from fpnet.wifi.copies import find_copies
 from fpnet.wifi.readers.formats import read_contents
-from fpnet.wifi.selection import Request
+from fpnet.wifi.selection import CaptureRequest
 from fpnet.wifi.wording import alike, shortened
 
 Captures = dict[Path, Capture]
@@ -19,7 +19,7 @@ Captures = dict[Path, Capture]
 _UNMIXABLE = {"shape", "station_antennas"}
 
 
-def read_all(root: Path, files: list[Path], request: Request) -> Captures:
+def read_all(root: Path, files: list[Path], request: CaptureRequest) -> Captures:
     captures = {}
     with progress(f"Reading {root.name}", len(files)) as update:
         for path in files:
@@ -28,7 +28,7 @@ def read_all(root: Path, files: list[Path], request: Request) -> Captures:
     return captures
 
 
-def of_one_channel(captures: Captures, request: Request) -> Captures:
+def of_one_channel(captures: Captures, request: CaptureRequest) -> Captures:
     """A file whose commonest frames are not of the commonest channel is read again, for those that are."""
     frames = defaultdict(list)
     for capture in captures.values():
@@ -76,5 +76,5 @@ def notes_on(captures: Mapping[Path, Capture]) -> list[str]:
     return shortened(lines, 6)
 
 
-def _read(path: Path, request: Request) -> Capture:
+def _read(path: Path, request: CaptureRequest) -> Capture:
     return Stream(path, read_contents(path, request.reading), request, quiet=True).whole()

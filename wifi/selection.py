@@ -39,7 +39,7 @@ DEFAULT_SELECTION = Selection()
 
 
 @dataclass(frozen=True)
-class Request:
+class CaptureRequest:
     """All that decides what is made of a capture."""
 
     selection: Selection = DEFAULT_SELECTION
@@ -64,13 +64,13 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenFrames:
     series: tuple[Series, ...]  # several only if they give the same BFMs; the commonest first
     side: str | None  # of the CSI matrix that beamforms, "rx" or "tx"; None if the file holds BFMs
     channel: Channel
 
 
-def choose(contents: Contents, request: Request) -> Choice:
+def choose(contents: Contents, request: CaptureRequest) -> ChosenFrames:
     """The frames to use: of those that the options and the run allow, the commonest kind.
 
     CSI shapes change with rate control. Stations, and the sizes of reports, stand for different devices or
@@ -94,12 +94,12 @@ def choose(contents: Contents, request: Request) -> Choice:
     if contents.holds_bfms and len({series.shape[:2] for series in wanted}) > 1:
         raise FpnetError(f"frames of several shapes; pick one with --shape:{_listing(contents)}")
     series = _commonest(contents, wanted, request)
-    choice = Choice(series, _side(contents, series[0], request), _channel(contents, series[0], request))
+    choice = ChosenFrames(series, _side(contents, series[0], request), _channel(contents, series[0], request))
     _check_usable(choice)
     return choice
 
 
-def passed_over(contents: Contents, choice: Choice) -> Counter[str]:
+def passed_over(contents: Contents, choice: ChosenFrames) -> Counter[str]:
     """The frames of every other series, by the way in which they differ."""
     reasons: Counter[str] = Counter()
     chosen = choice.series[0]
@@ -119,7 +119,7 @@ def layout_text(layout: str, band: str | None) -> str:
     return ", ".join(filter(None, [layout, band]))
 
 
-def _asked_for(contents: Contents, request: Request) -> list[Series]:
+def _asked_for(contents: Contents, request: CaptureRequest) -> list[Series]:
     """A station or shape that the user leaves open is the run's own, if there are such frames."""
     selection = request.selection
     for name in ("station", "shape"):
@@ -142,7 +142,9 @@ def _matches(series: Series, selection: Selection) -> bool:
     return shape in ((), series.shape, series.shape[1:])
 
 
-def _fitting(contents: Contents, wanted: list[Series], request: Request, needed: Channel) -> list[Series]:
+def _fitting(
+    contents: Contents, wanted: list[Series], request: CaptureRequest, needed: Channel
+) -> list[Series]:
     """The series of the run's channel. Where there is none, the refusal speaks of the nearest."""
     differences = {series: _channel(contents, series, request).differences(needed) for series in wanted}
     nearest = min(wanted, key=lambda series: (len(differences[series]), -len(contents.frames[series])))
@@ -152,7 +154,7 @@ def _fitting(contents: Contents, wanted: list[Series], request: Request, needed:
     return [series for series in wanted if not differences[series]] or [nearest]
 
 
-def _commonest(contents: Contents, wanted: list[Series], request: Request) -> tuple[Series, ...]:
+def _commonest(contents: Contents, wanted: list[Series], request: CaptureRequest) -> tuple[Series, ...]:
     """Reports count together whatever their columns, and for a run of format 1 frames whatever their band."""
     groups = defaultdict(list)
     for series in sorted(wanted, key=lambda series: -len(contents.frames[series])):
@@ -168,7 +170,7 @@ def _commonest(contents: Contents, wanted: list[Series], request: Request) -> tu
     return tuple(groups[max(in_file_order, key=rank)])
 
 
-def _side(contents: Contents, series: Series, request: Request) -> str | None:
+def _side(contents: Contents, series: Series, request: CaptureRequest) -> str | None:
     if contents.holds_bfms:
         return None
     if request.selection.beamformer != "auto":
@@ -181,7 +183,7 @@ def _side(contents: Contents, series: Series, request: Request) -> str | None:
     return "rx" if receive > transmit else "tx"
 
 
-def _channel(contents: Contents, series: Series, request: Request) -> Channel:
+def _channel(contents: Contents, series: Series, request: CaptureRequest) -> Channel:
     tones, rows, columns = series.shape
     side = _side(contents, series, request)
     antennas, station_antennas = (columns, rows) if side == "tx" else (rows, columns)
@@ -198,7 +200,7 @@ def _channel(contents: Contents, series: Series, request: Request) -> Channel:
     )
 
 
-def _check_usable(choice: Choice) -> None:
+def _check_usable(choice: ChosenFrames) -> None:
     shape, (tones, antennas, streams) = choice.series[0].shape, choice.channel.shape
     frames = f"frames of shape {shape_text(shape)}"
     if antennas == 1:

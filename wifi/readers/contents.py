@@ -42,8 +42,8 @@ class Series:
     ports: str | None = None
 
 
-class Frames:
-    """A row of integers a frame: its position in the file, then where its reader finds it again."""
+class FrameIndex:
+    """A row of integers a frame, in file order: its position, then where its reader finds it again."""
 
     def __init__(self) -> None:
         self._values = array("q")
@@ -73,7 +73,7 @@ class Contents:
     holds_bfms: bool = False  # as against CSI
     square_beamformer: str = "rx"  # the side that "auto" takes when both have equally many antennas
     converted_from: tuple[tuple[int, int] | None, str | None] = (None, None)  # `Channel.csi` and its side
-    frames: defaultdict[Series, Frames] = field(default_factory=lambda: defaultdict(Frames))  # in file order
+    frames: defaultdict[Series, FrameIndex] = field(default_factory=lambda: defaultdict(FrameIndex))
     left_out: Counter[str] = field(default_factory=Counter)  # packets, by reason
     notes: list[str] = field(default_factory=list)  # what the user should know of how the file was read
 
