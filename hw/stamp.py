@@ -17,7 +17,7 @@ def header_file(core: str) -> str:
 
 def weights_of(design: Design, core: Core, tables: bytes) -> Weights:
     """An STA's file says nothing of the AP, so it stays the same for as long as the encoder does."""
-    digest = design.digest if core is not design.cores["sta"] else design.digest[:8] + "0" * 8
+    digest = design.digest[:8] + "0" * 8 if core.source.carries_tones else design.digest
     return Weights(core.name, core.architecture, digest, design.threshold if core.has_result else 0, tables)
 
 

@@ -73,7 +73,7 @@ module fpnet_shell_ingress #(
   // Words shift down into place. A missing byte is its register's synchronous reset, which costs no LUT.
   logic [BEAT_WORDS-1:0][WORD_BYTES-1:0][7:0] words;
   always_ff @(posedge clk) begin
-    if (step) begin
+    if (BEAT_WORDS == 1 ? room : step) begin
       for (int w = 1; w < BEAT_WORDS; w++) words[w-1] <= words[w];
       for (int i = 0; i < WORD_BYTES; i++) words[BEAT_WORDS-1][i] <= s_keep[i] && !padding ? s_data[8*i+:8] : '0;
     end

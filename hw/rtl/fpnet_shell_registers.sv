@@ -74,40 +74,54 @@ module fpnet_shell_registers
     if (rst) {writing, to_control, to_threshold, s_axi_bvalid, held_in_reset} <= '0;
   end
 
-  // ---- Reads. Registered selects, a cycle ahead, make each bit two LUTs.
+  // ---- Reads. The address is decoded a cycle ahead, into few enough selects to make each bit two LUTs.
 
-  wire [11:2] read_at = s_axi_araddr[11:2];
-  wire unused_byte_address = ^s_axi_araddr[1:0];
-  wire [31:0] control = 32'(held_in_reset) << CONTROL_RESET | 32'(load_awaited) << CONTROL_LOAD;
-  wire [31:0] status = 32'(!weights_ok) << STATUS_NO_WEIGHTS | 32'(load_awaited || weights_busy) << STATUS_LOADING;
+  typedef enum logic [2:0] {
+    FROM_COUNTERS, FROM_THRESHOLD, FROM_DIGEST_LOW, FROM_DIGEST_HIGH,
+    FROM_ID, FROM_ARCHITECTURE, FROM_CONTROL, FROM_STATUS
+  } source_t;
 
-  logic [3:0][31:0] counters, words;  // each by bits 3:2 of its offset
-  always_comb begin
-    counters[REG_FRAMES[3:2]] = frames;
-    counters[REG_ERRORS[3:2]] = errors;
-    counters[REG_LATENCY[3:2]] = latency;
-    counters[REG_BATCH_CYCLES[3:2]] = batch_cycles;
-    words[REG_CONTROL[3:2]] = control;
-    words[REG_DIGEST_LOW[3:2]] = digest[31:0];
-    words[REG_DIGEST_HIGH[3:2]] = digest[63:32];
-    words[REG_THRESHOLD[3:2]] = threshold;
-  end
+  wire [11:0] read_at = s_axi_araddr & ~12'd3;
+  (* fsm_encoding = "none" *) source_t source;
+  logic [1:0] counter;
+  logic reading, mapped;
 
-  logic [1:0] place;
-  logic reading, mapped, from_counters, from_words;
-  wire [31:0] rest = place == REG_ID[3:2] ? ID : place == REG_ARCHITECTURE[3:2] ? ARCHITECTURE : status;
+  logic [3:0][31:0] counters;  // by bits 3:2 of their offsets
+  assign counters[REG_FRAMES[3:2]] = frames;
+  assign counters[REG_ERRORS[3:2]] = errors;
+  assign counters[REG_LATENCY[3:2]] = latency;
+  assign counters[REG_BATCH_CYCLES[3:2]] = batch_cycles;
+
+  logic [7:0][31:0] words;
+  assign words[FROM_COUNTERS] = counters[counter];
+  assign words[FROM_THRESHOLD] = threshold;
+  assign words[FROM_DIGEST_LOW] = digest[31:0];
+  assign words[FROM_DIGEST_HIGH] = digest[63:32];
+  assign words[FROM_ID] = ID;
+  assign words[FROM_ARCHITECTURE] = ARCHITECTURE;
+  assign words[FROM_CONTROL] = 32'(held_in_reset) << CONTROL_RESET | 32'(load_awaited) << CONTROL_LOAD;
+  assign words[FROM_STATUS] =
+      32'(!weights_ok) << STATUS_NO_WEIGHTS | 32'(load_awaited || weights_busy) << STATUS_LOADING;
 
   assign s_axi_arready = !reading && !s_axi_rvalid;
   assign s_axi_rresp   = OKAY;
 
   always_ff @(posedge clk) begin
     reading <= s_axi_arvalid && s_axi_arready;
-    place <= read_at[3:2];
-    mapped <= read_at[11:6] == '0 && read_at[5:2] <= REG_STATUS[5:2];
-    from_counters <= read_at[5:2] inside {[REG_FRAMES[5:2] : REG_BATCH_CYCLES[5:2]]};
-    from_words <= read_at[5:2] inside {[REG_CONTROL[5:2] : REG_THRESHOLD[5:2]]};
+    mapped  <= read_at[11:6] == '0 && read_at[5:0] <= REG_STATUS[5:0];
+    counter <= read_at[3:2];
+    case (12'(read_at[5:0]))
+      REG_ID:           source <= FROM_ID;
+      REG_CONTROL:      source <= FROM_CONTROL;
+      REG_DIGEST_LOW:   source <= FROM_DIGEST_LOW;
+      REG_DIGEST_HIGH:  source <= FROM_DIGEST_HIGH;
+      REG_THRESHOLD:    source <= FROM_THRESHOLD;
+      REG_ARCHITECTURE: source <= FROM_ARCHITECTURE;
+      REG_STATUS:       source <= FROM_STATUS;
+      default:          source <= FROM_COUNTERS;
+    endcase
 
-    if (reading) s_axi_rdata <= !mapped ? '0 : from_counters ? counters[place] : from_words ? words[place] : rest;
+    if (reading) s_axi_rdata <= mapped ? words[source] : '0;
     s_axi_rvalid <= reading || (s_axi_rvalid && !s_axi_rready);
     if (rst) {reading, s_axi_rvalid} <= '0;
   end

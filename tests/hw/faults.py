@@ -1,4 +1,4 @@
-"""Faults to put into the RTL. Each has a subject of test_regress.py, a core, a module, and old and new text."""
+"""Faults for the RTL. Each has a subject of test_regress.py, a core, a module, and old and new text."""
 
 OPERATOR_FAULTS = {
     "rounds half up": ("fast", "ap", "requant", "(whole[0] || |fixed[POINT-2:0])", "1'b1"),

@@ -27,14 +27,10 @@ LOADING = ["reload", "bad-loads", "load-in-stream"]
 # Module, old text and new.
 FAULTS = {
     "checksum is ignored": ("loader", "crc == RESIDUE && ", ""),
-    "architecture is ignored": ("loader", "s_data != signature[header_index]", "1'b0"),
+    "architecture is ignored": ("loader", "crc != SIGNATURE_CRC", "1'b0"),
     "length is ignored": ("loader", "RESIDUE && past_tables", "RESIDUE"),
-    "last table byte is lost": ("loader", "TABLE_BYTES - 1", "TABLE_BYTES / 2"),
-    "a reset trusts half a model": (
-        "loader",
-        "    if (ends)",
-        "    if (rst) {crc, past_tables, spoiled} <= {RESIDUE, 2'b10};\n    if (rst && loading) {loading, whole} <= 2'b01;\n    else if (ends)",
-    ),
+    "half the tables are lost": ("loader", "TABLE_BYTES - 1", "TABLE_BYTES / 2"),
+    "a reset trusts half a model": ("loader", "if (loading && rst) spoiled", "if (rst) whole"),
     "a load does not wait for frames": ("frame_gate", " && &level", ""),
     "the gate closes in mid-frame": ("frame_gate", "open && !may_close && !rst", "1'b0"),
     "outputs are not cleared": ("ap", "!weights_ok ? '0 : ", ""),
