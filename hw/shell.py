@@ -39,9 +39,9 @@ def shell_area(model: driver.Model, core: str, loadable: bool) -> Resources:
     frame_bytes, _ = model.frame_bytes(core)
     _, tail = model.body_and_tail(core)
     tail_bits = tail.bits if tail else 0
-    lut = 150 + 3 * model.word_bytes + 8 * min(model.word_bytes, model.lanes + 2) + tail_bits / 4
-    ff = 330 + 8 * frame_bytes / model.ports(core)[0].beats + 8 * model.word_bytes + tail_bits
-    return Resources(lut=lut + 200 * loadable, ff=ff + 220 * loadable)
+    lut = 110 + 3 * model.word_bytes + 8 * min(model.word_bytes, model.lanes + 2) + max(0, tail_bits - 128) / 3
+    ff = 260 + 8 * frame_bytes / model.ports(core)[0].beats + 8 * model.word_bytes + tail_bits
+    return Resources(lut=lut + 185 * loadable, ff=ff + 200 * loadable)
 
 
 def shell_sources(design: Design, core: str) -> list[Path]:

@@ -43,6 +43,7 @@ STEP_FAULTS = {
     "a zero column stays zero": ("precoder", "ap", "orthonormalise", "a == s}", "1'b0}"),
     "normalisation truncates": ("precoder", "ap", "normalise", "1 << POINT - 1", "0"),
     "intake takes tones too fast": ("precoder", "ap", "intake", "room && !busy", "room"),
+    "a negative value is not mirrored": ("csi", "sta", "compand", "x[6:0] ^ {7{x[7]}}", "x[6:0]"),
     "no conjugate": ("csi", "sta", "inner", "{TERMS{2'b10}}", "{TERMS{2'b00}}"),
     "products never subtract": ("csi", "sta", "dots", "{MINUS[O][T%TERMS], ", "{1'b0, "),
     "rescaling misses a sign": ("csi", "sta", "rescale", "x[l] ^ {IN_BITS{x[l][IN_BITS-1]}}", "x[l]"),
