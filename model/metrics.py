@@ -1,24 +1,45 @@
 """Quality figures. Each is a fraction from 0 to 1."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 FALSE_ALARMS = 0.015
+_FEWEST_RECORDINGS = 4  # fewer say too little of how recordings differ
+_LARGEST_SCORE = 2**32 - 1
 
 
-def sgcs(v: NDArray[np.complex64], estimate: NDArray[np.complex64]) -> float:
-    """The mean over frames, tones and streams of |estimate^H v|^2 / (|estimate|^2 |v|^2).
+def alarm_threshold(
+    normal: NDArray[np.integer],
+    false_alarms: float = FALSE_ALARMS,
+    recording: NDArray[np.integer] | None = None,
+) -> int:
+    """The lowest threshold that at most `false_alarms` of the normal scores exceed.
 
-    Both are [frames, tones, antennas, streams]. An all-zero column scores 0.
+    Given each score's `recording`, the same must hold for a recording that is yet to come. Scores vary more
+    between recordings than within one, and a new one is worse than all of n known ones once in n + 1 times.
+    So its mean is predicted, as Student's t, and its frames scatter about that mean as the known ones do.
     """
-    inner = np.abs((estimate.conj() * v).sum(axis=2)) ** 2
-    energy = (np.abs(estimate) ** 2).sum(axis=2) * (np.abs(v) ** 2).sum(axis=2)
-    return float(np.mean(inner / np.maximum(energy, 1e-20), dtype=np.float64))
+    seen = int(np.quantile(normal, 1 - false_alarms, method="inverted_cdf"))
+    if recording is None:
+        return seen
+    from scipy import optimize, special  # prediction does not need them
 
+    _, index, frames = np.unique(recording, return_inverse=True, return_counts=True)
+    means = np.bincount(index, normal) / frames
+    if len(means) < _FEWEST_RECORDINGS or not np.ptp(means):
+        return seen
+    centres = normal - means[index] + means.mean()
+    spread = means.std(ddof=1) * np.sqrt(1 + 1 / len(means))
 
-def alarm_threshold(normal: NDArray[np.integer], false_alarms: float = FALSE_ALARMS) -> int:
-    """The lowest threshold that at most `false_alarms` of the normal scores exceed."""
-    return int(np.quantile(normal, 1 - false_alarms, method="inverted_cdf"))
+    def excess(threshold: float) -> float:
+        return special.stdtr(len(means) - 1, (centres - threshold) / spread).mean() - false_alarms
+
+    if excess(seen) <= 0:
+        return seen
+    farthest = centres.max() + spread * (1 - special.stdtrit(len(means) - 1, false_alarms))
+    return min(math.ceil(optimize.brentq(excess, seen, farthest)), _LARGEST_SCORE)
 
 
 def detection(

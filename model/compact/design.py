@@ -8,7 +8,6 @@ from torch import Tensor
 
 from fpnet.model.choices import NetworkChoices
 from fpnet.model.compact import klt
-from fpnet.model.compact.amplitudes import fit_levels
 from fpnet.model.compact.losses import beam_loss
 from fpnet.model.fixed.quadrants import QUADRANT_BITS, derotate
 from fpnet.model.network import Examples, in_batches
@@ -21,9 +20,10 @@ _QUADRANT_GAIN = 0.7  # the step must shrink the scatter to this fraction
 _LARGEST_DENSE = 512  # values of a BFM; a larger one is first mapped from tones to taps
 _MOST_TAP_VALUES = 2048
 _SPARE_TAPS = 1.25
-_LEVEL_SHARE, _MOST_LEVEL_BITS = 0.26, 64  # of the feedback bits, for the amplitudes
+_LEVEL_SHARE = 0.2  # of the feedback bits, for the amplitudes
+_MOST_LEVEL_PAIRS = 16
 _DECODER_WIDTH = 64
-_HEAD = Part((128, 64))
+_HEAD = Part((96, 64))
 _CODE_EXPONENT = -4
 
 
@@ -33,7 +33,7 @@ def design(spec: Spec, train: Examples, choices: NetworkChoices) -> Spec:
     entries = (spec.antennas - 1) * spec.streams
     affordable = QUADRANT_BITS * entries <= _QUADRANT_SHARE * spec.bits
     turned = entries if affordable and _has_jumps(train, entries) else 0
-    level_bits = _level_bits(spec, train)
+    level_bits = _level_bits(spec)
     bits = spec.bits - QUADRANT_BITS * turned - sum(level_bits)
     drafts = [_draft(spec, bfm, bits, aligned, turned) for aligned in (False, True)]
     _, best = min(drafts, key=lambda draft: draft[0])
@@ -94,14 +94,12 @@ def _tap_basis(bfm: Tensor, weights: Tensor, bits: int) -> Tensor | None:
     return basis[:, :count] if 2 * count <= tones else None
 
 
-def _level_bits(spec: Spec, train: Examples) -> tuple[int, ...]:
-    """Only a head has a use for amplitudes."""
-    if train.csi is None or not spec.zones:
+def _level_bits(spec: Spec) -> tuple[int, ...]:
+    """Fields of three and of two bits. Only a head has a use for amplitudes."""
+    if not (spec.receivers and spec.zones):
         return ()
-    widths = klt.allocate(
-        fit_levels(train.csi).variance, min(int(_LEVEL_SHARE * spec.bits), _MOST_LEVEL_BITS)
-    )
-    return tuple(widths[widths > 0].tolist())
+    pairs = min(round(_LEVEL_SHARE * spec.bits / 5), spec.tones, _MOST_LEVEL_PAIRS)
+    return (3,) * pairs + (2,) * pairs
 
 
 def _has_jumps(train: Examples, entries: int) -> bool:

@@ -7,13 +7,14 @@ must name the zone where there is one, and tell the normal ones from the others,
 """
 
 import math
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import linear, pad
 
 from fpnet.model.compact.amplitudes import round_levels, start_levels
 from fpnet.model.compact.klt import sample
@@ -27,10 +28,10 @@ from fpnet.model.training.trainer import Phase, Trainer, codec_sgcs
 
 LINEAR_CODEC = Phase("Linear codec", 2000, 3e-4, 256)
 # Without decay a few weights grow large, and coarsen the 8-bit grid.
-CODEC = Phase("Codec", 6000, 2e-2, 256, optimiser=partial(Muon, decay=0.03))
-HEAD = Phase("Head and detector", 14_000, 3e-2, 1024, optimiser=partial(Muon, decay=0.02))
+CODEC = Phase("Codec", 5000, 2e-2, 256, optimiser=partial(Muon, decay=0.03))
+HEAD = Phase("Head and detector", 10_000, 3e-2, 512, optimiser=partial(Muon, decay=0.02))
 QUANTISED_DECODER = Phase("Quantised: decoder", 800, 5e-4, 256, optimiser=Muon)
-QUANTISED_HEAD = Phase("Quantised: head and detector", 600, 5e-4, 1024, optimiser=Muon)
+QUANTISED_HEAD = Phase("Quantised: head and detector", 600, 5e-4, 512, optimiser=Muon)
 ADAPTED_CODEC = Phase("Adapting: codec", 1000, 2e-3, 256, optimiser=Muon)
 ADAPTED_HEAD = Phase("Adapting: head and detector", 1500, 1e-2, 512, optimiser=Muon)
 
@@ -41,15 +42,17 @@ _SAMPLE_VALUES = 2**22  # of the frames that validate a phase, or guide the roun
 _COUNTED_VALUES = 2**12  # of one frame, at most: the largest BFMs would otherwise leave too few frames
 _FULL_SCHEDULE_VALUES = 512  # a codec for larger BFMs takes fewer of its slower steps
 _SCORED_TONES = 32  # of a frame in one step: neighbours are alike
-_REUSE = 4  # a pool is no larger than gives each frame this many turns
+_LEVEL_GAIN = 3  # brings the narrow fields of the amplitudes near the others, while the head learns
+_REUSE = 8  # a pool is no larger than gives each frame this many turns
 
 
 def train(network: Compact, trainer: Trainer) -> None:
     start_from_klt(network, trainer.train.bfm, is_any_room(network, trainer.train))
     _fit_codec(network, trainer, CODEC if network.architecture.decoder.widths else LINEAR_CODEC, False)
     if network.architecture.level_bits:
-        start_levels(network, trainer.train.inputs)
-    _fit_head(network, trainer, HEAD)
+        _fit_head_and_levels(network, trainer)
+    else:
+        _fit_head(network, trainer, HEAD)
 
 
 def tune(network: Compact, trainer: Trainer) -> None:
@@ -80,15 +83,11 @@ def _fit_codec(network: Compact, trainer: Trainer, phase: Phase, freeze_encoder:
     bfms = replace(trainer.train, csi=None)
     frames, *_ = pool(network, bfms, mix, size, lambda x, _: (x / step).round().clamp(max=127).char())
     stride = max(1, spec.tones // _SCORED_TONES)
-    lowest, highest = network.limits(bits)
-    margin = (highest - lowest) / (2 ** torch.tensor(bits).to(lowest) - 1) / 2
+    heard = _straight_through(network, bits, network.heard)
 
     def loss(batch: Tensor) -> Tensor:
         bfm = _draw(len(batch), frames)[0] * step
-        sums = network.analyse(bfm)
-        heard = network.heard(sums.detach(), bits)
-        unclipped = sums.clamp(lowest - margin, highest + margin)  # where the gradient passes the quantiser
-        estimate = network.reconstruct(unclipped + (heard - unclipped).detach())
+        estimate = network.reconstruct(heard(network.analyse(bfm)))
         tones = slice(int(batch[0]) % stride, None, stride)
         return beam_loss(estimate[:, tones], bfm[:, tones], spec.streams, network.architecture.orthonormal)
 
@@ -108,18 +107,65 @@ def _fit_head(network: Compact, trainer: Trainer, phase: Phase) -> None:
         values = network.to_fields(network.analyse(bfm), network.architecture.value_bits)
         return values if csi is None else torch.cat([values, network.level_fields(csi)], dim=1)
 
-    size = _pool_size(trainer, phase, _HEAD_POOL_VALUES)
-    values, zone, normal = pool(network, trainer.train, HEAD_MIX, size, fields)
-    half = 2.0 ** torch.tensor(network.code_bits[: network.sensed]).to(values) / 2
-    noise = (values.new_empty(int(_RANDOM_CODEWORDS * size), network.sensed).uniform_(-1, 1) * half).floor()
-    values = torch.cat([values, noise * network.code.scale])
-    zone, normal = pad(zone, (0, len(noise)), value=NO_ZONE), pad(normal, (0, len(noise)), value=False)
+    inputs, *labels = _head_pool(network, trainer, phase, fields)
 
     def loss(batch: Tensor) -> Tensor:
-        codewords, *labels = _draw(len(batch), values, zone, normal)
-        return head_loss(network.head(codewords)[:, : trainer.train.zones], *labels)
+        codewords, zone, normal = _draw(len(batch), inputs, *labels)
+        return head_loss(network.head(codewords)[:, : trainer.train.zones], zone, normal)
 
     trainer.fit(phase, network, [network.head], loss)
+
+
+def _fit_head_and_levels(network: Compact, trainer: Trainer) -> None:
+    """The head chooses what the code says of the amplitudes."""
+    layer, values = network.encoder_levels.op, network.values
+    components = start_levels(network, trainer.train.inputs)
+    to_fields = _straight_through(network, network.architecture.level_bits, network.to_fields)
+
+    def features(bfm: Tensor, csi: Tensor | None) -> Tensor:
+        assert csi is not None
+        fields = network.to_fields(network.analyse(bfm), network.architecture.value_bits)
+        return torch.cat([fields, components.of(network.amplitudes(csi))], dim=1)
+
+    inputs, *labels = _head_pool(network, trainer, HEAD, features)
+
+    def loss(batch: Tensor) -> Tensor:
+        x, zone, normal = _draw(len(batch), inputs, *labels)
+        levels = to_fields(linear(x[:, values:], layer.weight @ components.axes, layer.bias))
+        return head_loss(network.head(torch.cat([x[:, :values], _LEVEL_GAIN * levels], dim=1)), zone, normal)
+
+    trainer.fit(HEAD, network, [network.head, layer], loss)
+    with torch.no_grad():
+        assert layer.bias is not None
+        layer.bias.sub_(layer.weight @ components.mean)
+        network.head.layers[0].op.weight[:, values:] *= _LEVEL_GAIN
+
+
+def _head_pool(
+    network: Compact, trainer: Trainer, phase: Phase, features: Callable[[Tensor, Tensor | None], Tensor]
+) -> tuple[Tensor, Tensor, Tensor]:
+    """As `pool`, with some frames added whose BFM fields are random."""
+    size = _pool_size(trainer, phase, _HEAD_POOL_VALUES)
+    inputs, zone, normal = pool(network, trainer.train, HEAD_MIX, size, features)
+    (noise,) = _draw(int(_RANDOM_CODEWORDS * size), inputs)
+    half = 2 ** torch.tensor(network.architecture.value_bits).to(inputs) / 2
+    noise[:, : len(half)].uniform_(-1, 1).mul_(half).floor_().mul_(network.code.scale)
+    added = (0, len(noise))
+    return torch.cat([inputs, noise]), pad(zone, added, value=NO_ZONE), pad(normal, added, value=False)
+
+
+def _straight_through(
+    network: Compact, bits: Sequence[int], quantise: Callable[[Tensor, Sequence[int]], Tensor]
+) -> Callable[[Tensor], Tensor]:
+    """`quantise` for fields of `bits`, with a gradient of one wherever the field does not saturate."""
+    lowest, highest = network.limits(bits)
+    margin = (highest - lowest) / (2 ** torch.tensor(bits).to(lowest) - 1) / 2
+
+    def passed(sums: Tensor) -> Tensor:
+        unclipped = sums.clamp(lowest - margin, highest + margin)
+        return unclipped + (quantise(sums.detach(), bits) - unclipped).detach()
+
+    return passed
 
 
 def _pool_size(trainer: Trainer, phase: Phase, values: int) -> int:
