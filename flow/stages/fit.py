@@ -69,7 +69,7 @@ def fit(run: Run, dataset: Dataset, parts: Split, folder: Path) -> Fitted:
         frames = sta_input(dataset.v[parts.validation], _csi(dataset, parts.validation))
         scores = run_brevitas(network.cpu(), frames).score
         assert scores is not None
-        threshold = metrics.alarm_threshold(scores)
+        threshold = metrics.alarm_threshold(scores, recording=dataset.recording[parts.validation])
     return Fitted(network.spec, threshold, quality)
 
 
