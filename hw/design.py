@@ -189,6 +189,10 @@ class Design:
         return design
 
 
+def codeword_bytes(code_bits: Iterable[int]) -> int:
+    return (sum(code_bits) + 7) // 8
+
+
 def prefixed(text: str, prefix: str) -> str:
     """RTL or a file's name, with the user's prefix on every module, package and memory file."""
     return re.sub(rf"\b{DEFAULT_PREFIX}_", f"{prefix}_", text)
@@ -203,7 +207,7 @@ def check_prefix(prefix: str) -> None:
 
 
 def _check_whole(design: Design) -> None:
-    if tuple(design.cores) != CORES or design.code_bytes != -(-sum(design.code_bits) // 8):
+    if tuple(design.cores) != CORES or design.code_bytes != codeword_bytes(design.code_bits):
         raise ValueError("its cores and its codeword do not agree")
     if not re.fullmatch("[0-9a-f]{32}", design.model_digest + design.digest):
         raise ValueError("a digest is not 16 hex digits")
@@ -214,7 +218,7 @@ def _check_whole(design: Design) -> None:
 
 def _from_format_1(old: dict[str, Any]) -> dict[str, Any]:
     """Format 1 knew one shape of ports and one clock, and an operator's name began with its network's."""
-    ports = core_ports(old["tones"], old["lanes"], -(-sum(old["code_bits"]) // 8))
+    ports = core_ports(old["tones"], old["lanes"], codeword_bytes(old["code_bits"]))
 
     def instance(name: str, inputs: list[str], outputs: list[str]) -> Instance:
         carrier = name in ("bfm_fork", "code_fork", "result")

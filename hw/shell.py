@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from fpnet.hls_export.family import Family
 from fpnet.hls_export.folding.resources import Resources
 from fpnet.hw import driver
 from fpnet.hw.design import Core, Design
@@ -34,14 +35,17 @@ def is_format_1(design: Design) -> bool:
     )
 
 
-def shell_area(model: driver.Model, core: str, loadable: bool) -> Resources:
+def shell_area(model: driver.Model, core: str, loadable: bool, family: Family) -> Resources:
     """An estimate, fitted to Yosys's counts, of all that lies around a core's operators."""
     frame_bytes, _ = model.frame_bytes(core)
     _, tail = model.body_and_tail(core)
     tail_bits = tail.bits if tail else 0
-    lut = 110 + 3 * model.word_bytes + 8 * min(model.word_bytes, model.lanes + 2) + max(0, tail_bits - 128) / 3
+    lut = (
+        110 + 3 * model.word_bytes + 8 * min(model.word_bytes, model.lanes + 2) + max(0, tail_bits - 128) / 3
+    )
     ff = 260 + 8 * frame_bytes / model.ports(core)[0].beats + 8 * model.word_bytes + tail_bits
-    return Resources(lut=lut + 185 * loadable, ff=ff + 200 * loadable)
+    narrow_luts = 1 if family.lut_inputs >= 6 else 2
+    return Resources(lut=narrow_luts * (lut + 185 * loadable), ff=ff + 200 * loadable)
 
 
 def shell_sources(design: Design, core: str) -> list[Path]:

@@ -17,7 +17,7 @@ def header_file(core: str) -> str:
 
 def weights_of(design: Design, core: Core, tables: bytes) -> Weights:
     """An STA's file says nothing of the AP, so it stays the same for as long as the encoder does."""
-    digest = design.digest[:8] + "0" * 8 if core.source.carries_tones else design.digest
+    digest = driver.Model.digest_in(core.name, design.digest)
     return Weights(core.name, core.architecture, digest, design.threshold if core.has_result else 0, tables)
 
 
@@ -32,9 +32,14 @@ def stamped_files(design: Design) -> list[str]:
     if design.loadable:
         headers = [design.prefixed(header_file(core)) for core in CORES]
         return ["design.json", *headers, *(core.weights_file for core in design.cores.values())]
+    return ["design.json", *_stamped_rtl(design)]
+
+
+def _stamped_rtl(design: Design) -> list[str]:
+    """Where fixed cores have their digest as a constant."""
     if is_format_1(design):
-        return ["design.json", *(f"{shell_top(design, core)}.v" for core in CORES)]
-    return ["design.json", design.prefixed(MODEL_MODULE)]
+        return [f"{shell_top(design, core)}.v" for core in CORES]
+    return [design.prefixed(MODEL_MODULE)]
 
 
 def restamp(design: Design, edits: str) -> Design:
@@ -49,7 +54,7 @@ def restamp(design: Design, edits: str) -> Design:
             except driver.DriverError as error:
                 raise FpnetError(str(error)) from error
     else:
-        for path in design.paths(stamped_files(design)[1:]):
+        for path in design.paths(_stamped_rtl(design)):
             path.write_bytes(path.read_bytes().replace(design.digest.encode(), stamped.digest.encode()))
     stamped.save()
     return stamped

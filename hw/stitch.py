@@ -15,7 +15,17 @@ from fpnet.hls_export.passes.taps import taps
 from fpnet.hls_export.request import Request, Sizing
 from fpnet.hw import driver
 from fpnet.hw.boards import Board
-from fpnet.hw.design import CORES, DEFAULT_PREFIX, Core, Design, Instance, Tap, check_prefix, prefixed
+from fpnet.hw.design import (
+    CORES,
+    DEFAULT_PREFIX,
+    Core,
+    Design,
+    Instance,
+    Tap,
+    check_prefix,
+    codeword_bytes,
+    prefixed,
+)
 from fpnet.hw.driver.ports import Port
 from fpnet.hw.emit import RTL, copy_source, fill, write_source
 from fpnet.hw.shell import shell_area, write_shell
@@ -27,13 +37,13 @@ _TITLES = {"sta": "the station's encoder", "ap": "the access point's decoder"}
 
 def requests(exported: Path, code_bits: Sequence[int], board: Board, sizing: Sizing) -> dict[str, Request]:
     """What the compiler is asked for each core, with room left for its shell."""
-    shapes, available = _shapes(exported, code_bits), Resources(**board.budget)
-    return {
-        core: sizing.request(
-            core, board.name, FAMILIES[board.family], available, shell_area(shapes, core, sizing.loadable)
-        )
-        for core in CORES
-    }
+    shapes, family, available = (
+        _shapes(exported, code_bits),
+        FAMILIES[board.family],
+        Resources(**board.budget),
+    )
+    shells = {core: shell_area(shapes, core, sizing.loadable, family) for core in CORES}
+    return {core: sizing.request(core, board.name, family, available, shells[core]) for core in CORES}
 
 
 def compile_cores(
@@ -68,7 +78,7 @@ def _shapes(exported: Path, code_bits: Sequence[int]) -> driver.Model:
     source, bfm = sta.input[0].type.tensor_type, ap.output[0].type.tensor_type
     _, tones, lanes = (axis.dim_value for axis in bfm.shape.dim)
     csi_lanes = source.shape.dim[-1].dim_value if source.elem_type == onnx.TensorProto.INT16 else 0
-    code_bytes = -(-sum(code_bits) // 8)
+    code_bytes = codeword_bytes(code_bits)
     return driver.Model(
         "", tones, lanes, code_bytes, 0, {}, csi_lanes=csi_lanes, has_result=len(ap.output) > 1
     )
@@ -118,10 +128,9 @@ def _core(
 def _taps(lowered: Lowered) -> list[Tap]:
     found = []
     for tap in taps(lowered.model):
-        layer, tensor, name, use = vars(tap).values()
-        stream = lowered.flow.streams[name]
+        stream = lowered.flow.streams[tap.stream]
         layout = stream.beats, stream.lanes, stream.bits, stream.signed
-        found.append(Tap(layer, tensor, name, *layout, use, lowered.flow.uses[name]))
+        found.append(Tap(tap.layer, tap.tensor, tap.stream, *layout, tap.turn, lowered.flow.uses[tap.stream]))
     return found
 
 

@@ -41,7 +41,7 @@ class Accelerator:
         self._digest = self.digest() if self.loadable else model.digest
         if not self.loadable:
             self._check_digest()
-        if self.holds(model.digest) and self.core == "ap":
+        if self.holds(model.digest) and any(port.payload == "result" for port in model.ports(core)):
             self.set_threshold(model.threshold)
 
     @property
@@ -56,9 +56,7 @@ class Accelerator:
         return f"{self.read(Register.DIGEST_HIGH):08x}{self.read(Register.DIGEST_LOW):08x}"
 
     def holds(self, digest: str) -> bool:
-        """An STA serves every model that has its encoder."""
-        digits = 8 if self.core == "sta" else 16
-        return self.digest()[:digits] == digest[:digits]
+        return Model.digest_in(self.core, self.digest()) == Model.digest_in(self.core, digest)
 
     def set_threshold(self, threshold: int) -> None:
         """From the next batch on, a frame is anomalous when its score exceeds `threshold`."""
@@ -201,8 +199,10 @@ def check_frames(accelerator: Accelerator, golden: Frames) -> None:
     """Raise unless the core, at the model's own threshold, gives what `golden` holds."""
     model, threshold = accelerator.model, accelerator.read(Register.THRESHOLD)
     accelerator.set_threshold(model.threshold)
-    found = accelerator.run(golden[model.ports(accelerator.core)[0].payload])
-    accelerator.set_threshold(threshold)
+    try:
+        found = accelerator.run(golden[model.ports(accelerator.core)[0].payload])
+    finally:
+        accelerator.set_threshold(threshold)
     for name, frames in found.items():
         wrong = np.flatnonzero((frames != golden[name]).reshape(len(frames), -1).any(axis=1))
         if len(wrong):

@@ -86,10 +86,15 @@ class Model:
     code_bytes: int
     threshold: int
     cycles: dict[str, int]  # each core's expected latency, for timeouts
-    clock_mhz: float = 220
+    clock_mhz: float = 220  # the first release's manifests name none
     csi_lanes: int = 0  # of an STA that takes channel estimates
     has_result: bool = True
     architectures: dict[str, str] = field(default_factory=dict)  # of loadable cores
+
+    @staticmethod
+    def digest_in(core: str, digest: str) -> str:
+        """The part of a model's digest that concerns the core. An STA serves every model with its encoder."""
+        return digest[:8] + "0" * 8 if core == "sta" else digest
 
     def ports(self, core: str) -> tuple[Port, ...]:
         return core_ports(self.tones, self.lanes, self.code_bytes, self.csi_lanes, self.has_result)[core]

@@ -25,6 +25,8 @@ _DRIVER_HEAD = f'''# {SPDX}
 
 Run it as root.
 """
+
+from __future__ import annotations  # PYNQ 3.0's numpy cannot evaluate them
 '''
 
 

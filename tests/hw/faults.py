@@ -1,7 +1,7 @@
 """Faults for the RTL. Each has a subject of test_regress.py, a core, a module, and old and new text."""
 
 OPERATOR_FAULTS = {
-    "rounds half up": ("fast", "ap", "requant", "(whole[0] || |fixed[POINT-2:0])", "1'b1"),
+    "rounds half up": ("small", "ap", "requant", "(whole[0] || |fixed[POINT-2:0])", "1'b1"),
     "rounds half down": ("fast", "sta", "requant", "whole[0] || ", ""),
     "truncates": ("shared", "sta", "requant", "carry = up", "carry = 1'b0"),
     "wraps above": ("shared", "ap", "requant", "y = OUT_BITS'(HIGH)", "y = y"),

@@ -52,7 +52,9 @@ def test_good_rtl_passes(subject_of, name, core):
     assert tiny.first_failure(replace(subject, golden=saved), core) is None
 
 
-@pytest.mark.parametrize(("name", "core"), [("precoder", "ap"), ("csi", "sta")])
+@pytest.mark.parametrize(
+    ("name", "core"), [("precoder", "ap"), pytest.param("csi", "sta", marks=pytest.mark.regress)]
+)
 def test_a_core_with_other_ports_passes_in_its_shell(subject_of, name, core):
     assert tiny.first_failure(subject_of(name), core, ["malformed"]) is None
 
@@ -80,8 +82,9 @@ def test_a_fault_in_the_logic_is_caught(subject_of, tmp_path, fault):
     assert tiny.first_failure(tiny.with_fault(subject_of(name), tmp_path, *change), core)
 
 
-@pytest.mark.parametrize("table", quick_first(["w0", "b"]))
-@pytest.mark.parametrize("layer", quick_first(["block_conv0", "encoder_layer0", "head_layer0", "adblock"]))
+@pytest.mark.regress
+@pytest.mark.parametrize("table", ["w0", "b"])
+@pytest.mark.parametrize("layer", ["block_conv0", "encoder_layer0", "head_layer0", "adblock"])
 def test_one_wrong_bit_in_a_table_is_traced_to_its_layer(subject_of, tmp_path, layer, table):
     subject, core = subject_of("shared"), "sta" if "encoder" in layer else "ap"
     folder = shutil.copytree(subject.design.folder, tmp_path / "rtl")
@@ -90,14 +93,15 @@ def test_one_wrong_bit_in_a_table_is_traced_to_its_layer(subject_of, tmp_path, l
     path.write_text("\n".join([f"{int(first, 16) ^ 2:0{len(first)}x}", *others]) + "\n")
     faulty = replace(subject, design=replace(subject.design, folder=folder), waveforms=tmp_path)
     failure = tiny.first_failure(faulty, core)
-    assert f"The first layer to differ is {layer.replace('block_conv', 'block0_layer')}," in failure
+    named = layer.replace("block_conv", "decoder_block0_layer")
+    assert f"The first layer to differ is {named}," in failure
     (waveform,) = tmp_path.glob("*.vcd")
     assert str(waveform) in failure
     assert f"$scope module {layer} $end" in waveform.read_text()
 
 
 def test_a_frame_that_fails_late_and_under_stalls_is_traced(subject_of, tmp_path):
-    subject = replace(subject_of("shared"), waveforms=tmp_path)
+    subject = replace(subject_of("small"), waveforms=tmp_path)
     _, case = cases_for(subject, 1, ["random"])
     expected = case.expected(case.random(300))
     expected["result"]["zone"][270] ^= np.uint16(1)

@@ -21,7 +21,7 @@ from fpnet.quant.training import randomise, untrained
 
 
 def spec(zones=3, streams=1, receivers=0, **steps):
-    architecture = CompactArchitecture((4,) * 5, -2, Part(), Part((6,)), Part((5,)))
+    architecture = CompactArchitecture((4,) * 5, -2, Part(), Part((6,)), Part((5,), 4, 4))
     return Spec(
         "compact", 4, 2, streams, zones, 30, architecture=replace(architecture, **steps), receivers=receivers
     )

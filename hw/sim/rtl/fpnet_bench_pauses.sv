@@ -14,12 +14,13 @@ module fpnet_bench_pauses (
   assign pause = drawn && longest != 0;
 
   always @(posedge clk) begin
-    if (left == 0 && longest != 0) begin
+    if (longest == 0) {left, percent} <= '0;
+    else if (left == 0) begin
       automatic int unsigned limits[3] = '{8, 40, longest};
       automatic int unsigned limit = limits[$urandom%3];
       percent <= PERCENTS[$urandom%8];
       left <= $urandom % limit;
-    end else if (left != 0) left <= left - 1;
+    end else left <= left - 1;
     drawn <= percent != 0 && $urandom % 100 < percent;
   end
 endmodule

@@ -18,6 +18,7 @@ module fpnet_bench_sink #(
   string folder;
   int file;
   longint cycle = 0;
+  logic was_reset = 1'b0;  // the random state at time 0 can hold a clock edge
 
   initial begin
     taken = 0;
@@ -29,7 +30,8 @@ module fpnet_bench_sink #(
 
   always @(posedge clk) begin
     cycle <= cycle + 1;
-    if (valid && ready && !rst) begin
+    was_reset <= was_reset || rst;
+    if (valid && ready && was_reset && !rst) begin
       $fwrite(file, "%h %0h\n", data, cycle);
       taken <= taken + 1;
     end
