@@ -32,7 +32,7 @@ class Goal:
         area = log(outcome.resources.area + self.shell.area + 1)
         if self.deadline is not None:
             return area + 1e-9 * outcome.cycles
-        return log(max(outcome.cycles, outcome.busiest) + outcome.busiest) + _AREA_PRICE * area
+        return log(outcome.cycles + outcome.busiest) + _AREA_PRICE * area
 
     def overrun(self, outcome: Outcome) -> float:
         """How far the design is over its limits, as a sum of logarithms; 0 if it keeps them all."""

@@ -13,11 +13,14 @@ from itertools import product
 import numpy as np
 
 from fpnet.hls_export.folding.goal import Goal
+from fpnet.hls_export.folding.resources import Resources
 from fpnet.hls_export.folding.space import Choice, Cut, Floats, Menu, Outcome, Plan, Space
 
 _OVERRUN_PRICES = (0.7, 3.0, 1e6)
 _NEARBY = 2.1  # a change makes an operator at most this many times faster or slower
 _NEARBY_CUTS = 3
+_WORTHWHILE = 1e-3  # a change that cannot gain this share is not tried
+_FIFO_SAVING = 60  # LUTs; a change is not tried in the hope of saving more than these in FIFOs
 _TRADES = 4  # smaller options that are tried for each operator, with another making up the time
 
 AREA = (1, 100, 300)
@@ -90,11 +93,37 @@ class _Descent:
             self.fitting[plan] = value
         return value + self.price * overrun
 
-    def least(self, plans: Iterable[Plan]) -> Plan:
-        """The first of the cheapest. Most need no schedule, since a bound rules them out."""
-        best, *others = plans
+    def least(self, plans: Sequence[Plan]) -> Plan:
+        bounds = [self.cost(self.space.least_outcome(plan)) for plan in plans[1:]]
+        return self._least(plans[0], plans[1:], bounds)
+
+    def improved(self, plan: Plan, changed: Iterable[Plan]) -> Plan:
+        """`plan`, or the best of its variants if that is worth having."""
+        variants, now = list(changed), self.space.outcome(plan, self.goal.overlapped)
+        fifo_luts = now.resources.lut - self.space.least_outcome(plan).resources.lut
+        fifos = Resources(lut=max(0, fifo_luts - _FIFO_SAVING))
+
+        def at_best(variant: Plan) -> Outcome:
+            least, saved = self.space.least_outcome(variant), self.cycles_saved(plan, variant)
+            ends = [max(0, end - saved) for end in now.ends]
+            return Outcome(least.ends if max(ends) < least.busiest else tuple(ends), least.busiest, least.resources + fifos)
+
+        return self._least(plan, variants, [self.cost(at_best(each)) + _WORTHWHILE for each in variants])
+
+    def cycles_saved(self, plan: Plan, variant: Plan) -> int:
+        """At most."""
+        saved = 0
+        for old, new in zip(plan, variant, strict=True):
+            if old is new:
+                continue
+            recut = (old.inputs, old.outputs) != (new.inputs, new.outputs)
+            saved += old.option.cycles if recut else max(0, old.option.cycles - new.option.cycles)
+            saved += max(0, old.option.latency - new.option.latency) * self.space.flow.uses[old.outputs[0].name]
+        return saved
+
+    def _least(self, best: Plan, others: Sequence[Plan], bounds: Sequence[float]) -> Plan:
+        """The first of the cheapest. Most need no schedule, since their bound rules them out."""
         least = self.judge(best)
-        bounds = [self.cost(self.space.least_outcome(plan)) for plan in others]
         for index in np.argsort(bounds, kind="stable"):
             if bounds[index] >= least:
                 break
@@ -113,11 +142,11 @@ class _Descent:
         while True:
             before = plan
             for members in self.networks:
-                plan = self.least([plan, *self.spliced(plan, members)])
+                plan = self.improved(plan, self.spliced(plan, members))
             for index in range(len(plan)):
-                plan = self.least([plan, *self.refolded(plan, index)])
+                plan = self.improved(plan, self.refolded(plan, index))
             for cut in self.space.cuts:
-                plan = self.least([plan, *self.recut(plan, cut)])
+                plan = self.improved(plan, self.recut(plan, cut))
             if plan is before:
                 return plan
 
@@ -126,7 +155,7 @@ class _Descent:
         while True:
             before = plan
             for index in range(len(plan)):
-                plan = self.least([plan, *self.trades(plan, index)])
+                plan = self.improved(plan, self.trades(plan, index))
             if plan is before:
                 return plan
             plan = self.settled(plan)

@@ -166,7 +166,7 @@ class Space:
             own = choice.option.resources
             lut, ff, dsp, bram36 = lut + own.lut, ff + own.ff, dsp + own.dsp, bram36 + own.bram36
         busiest = max(self.flow.streams[self.flow.port].beats, *(choice.option.cycles for choice in plan))
-        return Outcome((0,), busiest, Resources(lut, ff, dsp, bram36))
+        return Outcome((busiest,), busiest, Resources(lut, ff, dsp, bram36))
 
     def _outcome(self, plan: Plan, overlapped: bool) -> Outcome:
         """Exact, except that overlapped frames' FIFOs are judged from a short run."""
