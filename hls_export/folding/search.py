@@ -51,8 +51,10 @@ class Search:
     def best(self, goal: Goal, starts: Sequence[Plan]) -> Plan:
         """Within the goal's limits if it finds such a plan, and otherwise the one nearest to them."""
         descent = _Descent(self.space, goal, starts, self._networks)
-        hard = descent.run(_OVERRUN_PRICES[-1:])
-        return descent.confirmed(descent.traded(descent.least([hard, descent.run(_OVERRUN_PRICES)])))
+        plan = descent.run(_OVERRUN_PRICES)
+        if not self.space.flow.loop_beats:  # a loop is slow to schedule, and its block leaves little to trade
+            plan = descent.traded(descent.least([plan, descent.run(_OVERRUN_PRICES[-1:])]))
+        return descent.confirmed(plan)
 
 
 def _starts(space: Space, prices: tuple[float, float, float]) -> list[Plan]:

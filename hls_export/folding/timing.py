@@ -5,7 +5,7 @@ Times are cycle numbers, one for each beat in order; infinity stands for "not kn
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,14 +50,16 @@ class Schedule:
         return int((np.arange(1, len(claimed) + 1) - freed).max())
 
 
-def paced(offered: Times, gaps: int | NDArray[np.int64]) -> Times:
+def paced(offered: Times, gaps: int | tuple[int, ...]) -> Times:
     """t[i] = max(offered[i], t[i - 1] + gaps[i - 1]); `gaps` repeats to the length of `offered`."""
-    if isinstance(gaps, int):
-        earliest = np.arange(len(offered), dtype=float) * gaps
-    else:
-        repeated = np.resize(gaps, len(offered)).astype(float)
-        earliest = repeated.cumsum() - repeated
+    earliest = _back_to_back(gaps, len(offered))
     return earliest + np.maximum.accumulate(offered - earliest)
+
+
+@lru_cache(maxsize=4096)
+def _back_to_back(gaps: int | tuple[int, ...], beats: int) -> Times:
+    repeated = np.resize(gaps, beats).astype(float)
+    return repeated.cumsum() - repeated
 
 
 def steady(latency: int, beats_per_output: int = 1, outputs: int = 1, gap: int = 1) -> Timing:

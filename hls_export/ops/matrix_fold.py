@@ -140,7 +140,7 @@ class Unit:
         tones, half = self.shape.tones, self.shape.taps // 2
         frames = np.zeros((len(offered) // tones, tones + half))
         frames[:, :tones] = offered.reshape(-1, tones)
-        shifts = paced(frames.ravel(), np.repeat([1, self.steps], [half, tones])).reshape(frames.shape)
+        shifts = paced(frames.ravel(), (1,) * half + (self.steps,) * tones).reshape(frames.shape)
         return shifts[:, :tones].ravel(), shifts[:, half:].ravel() + self.steps
 
     def _replayed(self, offered: Times) -> tuple[Times, Times]:

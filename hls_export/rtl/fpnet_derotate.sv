@@ -64,8 +64,8 @@ module fpnet_derotate
       fpnet_delay #(BITS, 1) stage (.clk, .rst(1'b0), .d(q[e][1] ? ~picked : picked), .q(terms[e]));
     end
     fpnet_delay #(BITS, 1) stage (.clk, .rst(1'b0), .d(others[v]), .q(terms[ENTRIES]));
-    fpnet_sum #(ENTRIES + 1, BITS, BITS) sum (
-        .clk, .terms, .enable(1'b1), .first(1'b1), .start(lane_t'(late_negated)), .total
+    fpnet_sum #(ENTRIES + 1, BITS, BITS, 0, $bits(negated)) sum (
+        .clk, .terms, .enable(1'b1), .first(1'b1), .start(late_negated), .total
     );
     fpnet_requant #(BITS, OUT_BITS, SHIFT, LEAK, LOW, HIGH) requant (.x(total), .y(y[v]));
   end

@@ -23,6 +23,7 @@ module fpnet_mac_array
     parameter bit X_SIGNED      = 1,
     parameter int W_BITS        = 8,
     parameter int ACC_BITS      = 20,
+    parameter bit ACCUMULATES   = 1,  // 0 if `first` is always high
     parameter int WORDS         = 2,
     parameter bit BLOCK         = 0,
     parameter     NAME          = "",
@@ -103,7 +104,7 @@ module fpnet_mac_array
       end
 
       for (genvar k = 0; k < PACK && g * PACK + k < OUTPUTS; k++) begin : g_output
-        fpnet_sum #(CHAINS, FIELD, ACC_BITS) sum (
+        fpnet_sum #(CHAINS, FIELD, ACC_BITS, ACCUMULATES) sum (
             .clk, .terms(terms[k]), .enable, .first, .start(bias[g*PACK+k]), .total(totals[g*PACK+k][v])
         );
       end

@@ -164,7 +164,8 @@ module fpnet_matrix
   fpnet_mac_array #(
       .OUTPUTS(OUTPUTS), .VECTORS(VECTORS), .CHAINS(CHAINS), .CHAIN(CHAIN), .PACK(PACK), .FIELD(FIELD),
       .PRODUCT_STAGE(PRODUCT_STAGE), .X_BITS(IN_BITS), .X_SIGNED(IN_SIGNED), .W_BITS(W_BITS), .ACC_BITS(ACC_BITS),
-      .WORDS(WORDS), .BLOCK(BLOCK), .NAME(NAME), .BUS_BITS(BUS_BITS), .BASE(WEIGHTS_BASE)
+      .ACCUMULATES(STEPS > ROUNDS), .WORDS(WORDS), .BLOCK(BLOCK), .NAME(NAME),
+      .BUS_BITS(BUS_BITS), .BASE(WEIGHTS_BASE)
   ) macs (
       .clk, .x(lanes), .address(late_word_address), .enable(late_step), .first(late_first), .bias, .totals, .table_bus
   );

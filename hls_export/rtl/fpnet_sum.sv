@@ -1,6 +1,6 @@
 // An adder tree and an accumulator: total <= (first ? start : total) + the sum of `terms`.
 //
-// Terms are unsigned, and the total is modulo 2^BITS.
+// Without ACCUMULATES, every cycle is a first one. Terms and `start` are unsigned, and the total is modulo 2^BITS.
 // `start` follows its terms by fpnet_pkg::sum_stages(TERMS) cycles. `enable` and `first` come one cycle before
 // `start`: each accumulator has its own register for them, so that a wide layer has no net with thousands of loads.
 `default_nettype none
@@ -8,16 +8,18 @@
 module fpnet_sum
   import fpnet_pkg::*;
 #(
-    parameter int TERMS     = 4,
-    parameter int TERM_BITS = 8,
-    parameter int BITS      = 16
+    parameter int TERMS       = 4,
+    parameter int TERM_BITS   = 8,
+    parameter int BITS        = 16,
+    parameter bit ACCUMULATES = 1,
+    parameter int START_BITS  = BITS
 ) (
-    input  wire                  clk,
-    input  wire  [TERM_BITS-1:0] terms [TERMS],
-    input  wire                  enable,
-    input  wire                  first,
-    input  wire  [     BITS-1:0] start,
-    output logic [     BITS-1:0] total
+    input  wire                   clk,
+    input  wire  [ TERM_BITS-1:0] terms [TERMS],
+    input  wire                   enable,
+    input  wire                   first,
+    input  wire  [START_BITS-1:0] start,
+    output logic [      BITS-1:0] total
 );
   localparam int STAGES = sum_stages(TERMS);
 
@@ -48,10 +50,10 @@ module fpnet_sum
   logic enabled, starting;
   always_ff @(posedge clk) {enabled, starting} <= {enable, first};
   always_comb begin
-    next = starting ? start : total;
+    next = starting || !ACCUMULATES ? BITS'(start) : total;
     for (int i = 0; i < ceil_div(TERMS, SUM_RADIX ** STAGES); i++) next += BITS'(g_stage[STAGES].partial[i]);
   end
-  always_ff @(posedge clk) if (enabled) total <= next;
+  always_ff @(posedge clk) if (enabled || !ACCUMULATES) total <= next;
 endmodule
 
 `default_nettype wire
