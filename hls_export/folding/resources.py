@@ -29,7 +29,7 @@ class Resources:
         return self.lut + 100 * self.dsp + 300 * self.bram36
 
 
-def multiplexer(family: Family, width: int, words: int) -> float:
+def multiplexer(family: Family, width: float, words: int) -> float:
     """LUTs to pick one of `words`."""
     if words < 2:
         return 0
@@ -48,7 +48,8 @@ def lut_ram(family: Family, width: int, depth: int) -> Resources:
 
 
 def lut_rom(family: Family, width: int, depth: int) -> Resources:
-    distinct = min(width, 2 ** min(depth, 32))  # a shallow table has few different columns
+    # Small weights repeat their sign bits, and a shallow table has few different columns.
+    distinct = min(width * (0.8 if depth <= 64 else 1), 2 ** min(depth, 32))
     banks = ceil(depth / 2**family.lut_inputs)
     return Resources(lut=(distinct * banks + multiplexer(family, distinct, banks)) * (depth > 2))
 

@@ -108,7 +108,11 @@ class _Descent:
         def at_best(variant: Plan) -> Outcome:
             least, saved = self.space.least_outcome(variant), self.cycles_saved(plan, variant)
             ends = [max(0, end - saved) for end in now.ends]
-            return Outcome(least.ends if max(ends) < least.busiest else tuple(ends), least.busiest, least.resources + fifos)
+            return Outcome(
+                least.ends if max(ends) < least.busiest else tuple(ends),
+                least.busiest,
+                least.resources + fifos,
+            )
 
         return self._least(plan, variants, [self.cost(at_best(each)) + _WORTHWHILE for each in variants])
 
@@ -120,7 +124,9 @@ class _Descent:
                 continue
             recut = (old.inputs, old.outputs) != (new.inputs, new.outputs)
             saved += old.option.cycles if recut else max(0, old.option.cycles - new.option.cycles)
-            saved += max(0, old.option.latency - new.option.latency) * self.space.flow.uses[old.outputs[0].name]
+            saved += (
+                max(0, old.option.latency - new.option.latency) * self.space.flow.uses[old.outputs[0].name]
+            )
         return saved
 
     def _least(self, best: Plan, others: Sequence[Plan], bounds: Sequence[float]) -> Plan:

@@ -172,7 +172,7 @@ class Unit:
     def _arithmetic(self) -> Resources:
         shape, chains = self.shape, self.fold.chains
         cascades, cascade_bits = chains * self.groups, self.pack * self.field
-        tree = (chains - 1) * 1.25 * (self.field + 1) + shape.acc_bits
+        tree = (chains - 1) * (self.field + 1) * (1.1 if chains > 2 else 0.8) + shape.acc_bits
         requantiser = 3 * shape.out_bits * shape.requant + 2 * shape.acc_bits * shape.gain_stage
         one_vector = Resources(
             lut=cascades * (self.chain - 1) * cascade_bits + self.outputs * (tree + requantiser),

@@ -19,4 +19,4 @@ class Result(Operator):
         return {"ZONE_BITS": self.inputs[0].bits, "SCORE_BITS": self.inputs[1].bits, "DEPTH": self.depths[0]}
 
     def options(self, inputs: Sequence[Stream], outputs: Sequence[Stream]) -> list[Option]:
-        return [Option(steady(1), Resources(lut=30))]
+        return [Option(steady(1), Resources(lut=20))]

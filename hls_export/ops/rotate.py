@@ -37,4 +37,4 @@ class Rotate(Operator):
             taken = paced(np.maximum(offered[0], offered[1].repeat(bfm.beats)), 1)
             return BeatTimes([taken, taken[bfm.beats - 1 :: bfm.beats]], [taken + 1], 1)
 
-        return [Option(timing, Resources(lut=10 + 2 * q.lanes * (bfm.bits + 2), ff=10))]
+        return [Option(timing, Resources(lut=4 + 2 * q.lanes * outputs[0].bits, ff=10))]

@@ -67,15 +67,16 @@ module fpnet_mac_array
     ) weights (.clk, .address(late_address), .word(words[j]), .table_bus);
 
     for (genvar c = 0; c < CHAINS; c++) begin : g_input
+      logic [VECTORS-1:0][X_BITS-1:0] early;
+      fpnet_delay #($bits(early), j + int'(BLOCK)) skew (.clk, .rst(1'b0), .d(x[c*CHAIN+j]), .q(early));
+
       for (genvar copy = 0; copy < COPIES; copy++) begin : g_copy
-        localparam int CYCLES = j + 1 + int'(BLOCK);
         logic [VECTORS-1:0][X_BITS-1:0] late;
 
-        if (copy == 0) begin : g_first
-          fpnet_delay #($bits(late), CYCLES) skew (.clk, .rst(1'b0), .d(x[c*CHAIN+j]), .q(late));
-        end else begin : g_kept_apart
-          (* keep_hierarchy = "yes" *)
-          fpnet_delay #($bits(late), CYCLES) skew (.clk, .rst(1'b0), .d(x[c*CHAIN+j]), .q(late));
+        if (COPIES == 1) begin : g_only
+          always_ff @(posedge clk) late <= early;
+        end else begin : g_one_of_several
+          fpnet_own_register #($bits(late)) register (.clk, .d(early), .q(late));
         end
         for (genvar v = 0; v < VECTORS; v++) begin : g_vector
           assign skewed[copy][v][c][j] = SIGNED_BITS'(late[v]);

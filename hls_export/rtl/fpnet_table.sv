@@ -86,7 +86,13 @@ module fpnet_table
   end else begin : g_lut_rom
     (* rom_style = "distributed" *) logic [WIDTH-1:0] words[DEPTH];
     initial $readmemh(FILE, words);
-    always_ff @(posedge clk) word <= words[address];
+
+    // A shallow table has few different columns. Merged, each would drive a great many multipliers.
+    if (DEPTH <= 8 && WIDTH > 512) begin : g_shallow
+      fpnet_own_register #(WIDTH) register (.clk, .d(words[address]), .q(word));
+    end else begin : g_deep
+      always_ff @(posedge clk) word <= words[address];
+    end
   end
 endmodule
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import warnings
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from unittest.mock import patch
@@ -16,10 +17,10 @@ from fpnet.hls_export.frontend.runtime import run_reference
 from fpnet.hw import tools
 from fpnet.hw.boards import board
 from fpnet.hw.stitch import compile_cores
-from fpnet.model.fixed.quadrants import quadrants, turn
+from fpnet.model.fixed.quadrants import quadrants, rotate
 from fpnet.model.layers import Layers, leaky_relu
 from fpnet.model.network import Network
-from fpnet.model.presets import PRESETS, Preset
+from fpnet.model.presets import PRESETS
 from fpnet.model.spec import Spec
 from fpnet.quant.calibrate import quantise
 
@@ -86,7 +87,7 @@ class Drawn(Network):
         if not self.turned:
             return self.code(self.encoder(bfm.flatten(1)))
         q = quadrants(bfm, self.turned)
-        return torch.cat([self.code(self.encoder(turn(bfm, -q).flatten(1))), q * self.code.scale], dim=1)
+        return torch.cat([self.code(self.encoder(rotate(bfm, -q).flatten(1))), q * self.code.scale], dim=1)
 
     def decode(self, code):
         x = self.decoder(code[:, : self.values])
@@ -96,7 +97,7 @@ class Drawn(Network):
                 x = self.trunk(x + self.trunk(block(x)))
             x = self.decoder_conv(x)
         bfm = self.port(x).reshape(-1, self.spec.tones, self.spec.lanes)
-        return turn(bfm, code[:, self.values :] / self.code.scale) if self.turned else bfm
+        return rotate(bfm, code[:, self.values :] / self.code.scale) if self.turned else bfm
 
     def locate(self, code):
         return self.head(code[:, : self.values])
@@ -132,7 +133,7 @@ def export(spec, folder):
     """Returns the quantised network, whose weights are random."""
     seed = int(spec.preset.partition(" ")[2] or 0)
     torch.manual_seed(seed)
-    drawn = {f"drawn {seed}": Preset(partial(Drawn, seed=seed), None, None)}
+    drawn = {f"drawn {seed}": replace(PRESETS["compact"], build=partial(Drawn, seed=seed))}
     with patch.dict(PRESETS, drawn), warnings.catch_warnings(action="ignore"):
         network = PRESETS[spec.preset].build(spec, Layers())
         for weights in (parameter for parameter in network.parameters() if parameter.ndim > 1):
