@@ -7,8 +7,10 @@ ever dearer, which lets time and area move between layers.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from itertools import product
+from math import ceil
 
 import numpy as np
 
@@ -19,6 +21,7 @@ from fpnet.hls_export.folding.space import Choice, Cut, Floats, Menu, Outcome, P
 _OVERRUN_PRICES = (0.7, 3.0, 1e6)
 _NEARBY = 2.1  # a change makes an operator at most this many times faster or slower
 _NEARBY_CUTS = 3
+_LATER = (1, 1.03, 1.06)
 _WORTHWHILE = 1e-3  # a change that cannot gain this share is not tried
 _FIFO_SAVING = 60  # LUTs; a change is not tried in the hope of saving more than these in FIFOs
 _TRADES = 4  # smaller options that are tried for each operator, with another making up the time
@@ -54,7 +57,15 @@ class Search:
         plan = descent.run(_OVERRUN_PRICES)
         if not self.space.flow.loop_beats:  # a loop is slow to schedule, and its block leaves little to trade
             plan = descent.traded(descent.least([plan, descent.run(_OVERRUN_PRICES[-1:])]))
+            if goal.deadline is None:
+                plan = descent.least([plan, *map(descent.settled, self._later(goal, starts, plan))])
         return descent.confirmed(plan)
+
+    def _later(self, goal: Goal, starts: Sequence[Plan], plan: Plan) -> Iterator[Plan]:
+        """The smallest plans that take a little longer. In those, several operators give way at once."""
+        cycles = self.space.outcome(plan, goal.overlapped).cycles
+        for deadline in sorted({ceil(cycles * share) for share in _LATER}):
+            yield self.best(replace(goal, deadline=deadline), starts)
 
 
 def _starts(space: Space, prices: tuple[float, float, float]) -> list[Plan]:
