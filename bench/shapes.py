@@ -1,63 +1,59 @@
-"""`compact` at shapes that the compiler was not tuned on: `python -m fpnet.bench.shapes OUT`.
+"""`compact` at shapes that the compiler was not tuned on: `python -m fpnet.bench.shapes OUT [DEADLINE]`.
 
-The captures are simulated, with an Intel 5300's quadrant jumps, since the quadrant step costs the most.
-Training is quick: the hardware depends on the networks' shapes, and hardly on their weights.
+Each is a codec alone, trained on a channel model. Training is quick: the hardware depends on the networks'
+shapes, and hardly on their weights.
 """
 
 import sys
 from pathlib import Path
 
-import numpy as np
-
 from fpnet.base.errors import FpnetError
 from fpnet.flow import api
 from fpnet.hw.design import CORES
-from fpnet.wifi.office import simulate_office
 
-SHAPES = ((56, 3, 20), (234, 4, 20), (28, 3, 40))  # tones, antennas, zones
-_FRAMES_PER_ZONE = 100
-_VERIFIED_FRAMES = 256
+SHAPES = (("250x4x2", 400), ("500x8x2", 100))  # and bits
+_VERIFIED_FRAMES = 32
 _COLUMNS = (
-    *("Tones x antennas, zones", "Ports' limit", "Predicted", "Simulated", "Interval", "Mismatches"),
-    *("LUT", "DSP", "BRAM36", "Logic levels"),
+    "Shape",
+    "Bits",
+    "Core",
+    "Predicted",
+    "Simulated",
+    "Mismatches",
+    "Estimated LUTs",
+    "DSPs",
+    "BRAM36",
 )
 
 
-def write_captures(folder: Path, tones: int, antennas: int, zones: int) -> None:
-    office, _ = simulate_office(zones=zones, frames_per_zone=_FRAMES_PER_ZONE, tones=tones, antennas=antennas)
-    jumps = 1j ** np.random.default_rng(0).integers(4, size=(len(office.v), 1, antennas, 1))
-    v = (office.v * jumps / jumps[:, :, -1:]).astype(np.complex64)
-    for number, name in enumerate(office.zones):
-        (folder / name).mkdir(parents=True, exist_ok=True)
-        np.save(folder / name / "bfms.npy", v[office.zone == number])
-
-
-def row(out: Path, tones: int, antennas: int, zones: int) -> list[str]:
-    folder = out / f"{tones}x{antennas}-{zones}"
-    write_captures(folder / "data", tones, antennas, zones)
-    api.run(folder / "run", data=folder / "data", schedule="quick", frames=_VERIFIED_FRAMES)
-    report = api.build(folder / "run", "synth")
-    latency, cores = report["latency"], [report["resources"][core] for core in CORES]
-    figures = (
-        2 * tones,
-        sum(report["compile"]["predicted"][f"{core}_cycles"] for core in CORES),
-        latency["total_cycles"],
-        latency["interval_cycles"],
-        report["verify"]["mismatches"],
-        *(sum(core[kind] for core in cores) for kind in ("lut", "dsp", "bram36")),
-        max(core["logic_levels"] for core in cores),
+def rows(out: Path, shape: str, bits: int, deadline: str | None) -> list[list[str]]:
+    report = api.run(
+        out / f"{shape}-{bits}",
+        channel="wide",
+        shape=shape,
+        bits=bits,
+        schedule="quick",
+        deadline=deadline,
+        frames=_VERIFIED_FRAMES,
     )
-    return [f"{tones} x {antennas}, {zones}", *(f"{figure:,g}" for figure in figures)]
+
+    def figures(core: str) -> list[float]:
+        cycles = [source[f"{core}_cycles"] for source in (report["compile"]["predicted"], report["latency"])]
+        size = report["compile"]["estimated"][core]
+        return [*cycles, report["verify"]["mismatches"], round(size["lut"]), size["dsp"], size["bram36"]]
+
+    return [[shape, str(bits), core.upper(), *(f"{each:,g}" for each in figures(core))] for core in CORES]
 
 
 def main() -> None:
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
+    out, deadline, *_ = *sys.argv[1:], ""
     try:
-        rows = [row(Path(sys.argv[1]), *shape) for shape in SHAPES]
+        found = [row for shape, bits in SHAPES for row in rows(Path(out), shape, bits, deadline)]
     except FpnetError as error:
         sys.exit(str(error))
-    for cells in (_COLUMNS, ["---"] * len(_COLUMNS), *rows):
+    for cells in (_COLUMNS, ["---"] * len(_COLUMNS), *found):
         print(f"| {' | '.join(cells)} |")
 
 
