@@ -14,6 +14,7 @@ class Family:
     cascade_bits: int  # of the sum that one multiplier hands to the next
     product_stage: bool  # whether a multiply and its add need a cycle each
     lut_inputs: int
+    lut_scale: float  # its LUTs for the logic and adders of one LUT on UltraScale+
     lut_ram: tuple[tuple[int, int, int], ...]  # the words, bits and LUTs of each kind of cell
     block_ram: tuple[tuple[int, int], ...]  # the words and bits that half a BRAM36 can hold
     fastest_mhz: float  # that the operators' pipelines are cut for
@@ -28,6 +29,7 @@ ULTRASCALE_PLUS = Family(
     cascade_bits=48,
     product_stage=False,
     lut_inputs=6,
+    lut_scale=1,
     lut_ram=((32, 14, 8), (64, 7, 8)),
     block_ram=_18_KBIT,
     fastest_mhz=220,
@@ -39,6 +41,7 @@ ECP5 = Family(
     cascade_bits=48,
     product_stage=True,
     lut_inputs=4,
+    lut_scale=1.45,
     lut_ram=((16, 4, 6),),
     block_ram=_18_KBIT,
     fastest_mhz=125,

@@ -6,6 +6,7 @@ from math import ceil
 from fpnet.hls_export.family import Family
 
 KINDS = ("lut", "ff", "dsp", "bram36")
+DSP_AREA, BRAM36_AREA = 100, 300  # in LUTs, as they are proportioned on the ZCU102
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +26,12 @@ class Resources:
 
     @property
     def area(self) -> float:
-        """One number, in LUTs: a DSP and a BRAM36 count as they are proportioned on the ZCU102."""
-        return self.lut + 100 * self.dsp + 300 * self.bram36
+        return self.lut + DSP_AREA * self.dsp + BRAM36_AREA * self.bram36
+
+
+def logic(family: Family, lut: float, ff: float = 0) -> Resources:
+    """From the counts on UltraScale+."""
+    return Resources(lut * family.lut_scale, ff)
 
 
 def multiplexer(family: Family, width: float, words: int) -> float:
@@ -57,7 +62,7 @@ def lut_rom(family: Family, width: int, depth: int) -> Resources:
 def block_ram(family: Family, width: int, depth: int) -> Resources:
     def tiled(words: int, bits: int) -> Resources:
         banks = ceil(depth / words)
-        return Resources(lut=multiplexer(family, width, banks), bram36=banks * ceil(width / bits) / 2)
+        return Resources(lut=2 + multiplexer(family, width, banks), bram36=banks * ceil(width / bits) / 2)
 
     return min((tiled(*shape) for shape in family.block_ram), key=lambda tiles: tiles.area)
 

@@ -15,18 +15,19 @@ from math import ceil
 import numpy as np
 
 from fpnet.hls_export.folding.goal import Goal
-from fpnet.hls_export.folding.resources import Resources
+from fpnet.hls_export.folding.resources import BRAM36_AREA, DSP_AREA, Resources
 from fpnet.hls_export.folding.space import Choice, Cut, Floats, Menu, Outcome, Plan, Space
 
 _OVERRUN_PRICES = (0.7, 3.0, 1e6)
 _NEARBY = 2.1  # a change makes an operator at most this many times faster or slower
 _NEARBY_CUTS = 3
-_LATER = (1, 1.03, 1.06)
+_LATER = (1, 1.03, 1.06)  # deadlines to try without one, as shares of the latency found
+_FORBIDDING = 1e12  # a price for each cycle too many, which no saving in area outweighs
 _WORTHWHILE = 1e-3  # a change that cannot gain this share is not tried
 _FIFO_SAVING = 60  # LUTs; a change is not tried in the hope of saving more than these in FIFOs
 _TRADES = 4  # smaller options that are tried for each operator, with another making up the time
 
-AREA = (1, 100, 300)
+AREA = (1, DSP_AREA, BRAM36_AREA)
 """The prices of a LUT, a DSP and a BRAM36."""
 SCARCITIES = ((1, 1e4, 300), (1, 100, 3e4), (1, 1, 3), (1, 1e4, 3), (1, 1, 3e4), (1, 1e4, 3e4))
 """The same, for a budget that is short of some."""
@@ -71,19 +72,21 @@ class Search:
 def _starts(space: Space, prices: tuple[float, float, float]) -> list[Plan]:
     """A cap on cycles suits operators that work side by side, and a price those that wait for each other."""
     tones = max(stream.beats for stream in space.flow.streams.values())
-    caps = sorted({*np.rint(1.25 ** np.arange(70)), *(tones * np.arange(1, 9))})
-    rows = [(cap, 0, latency_price) for cap in caps for latency_price in (0, 0.2 / cap**0.5, 2 / cap**0.5)]
-    rows += [(np.inf, cycle_price, 0) for cycle_price in 1.5 ** np.arange(-20.0, 25)]
-    cap, cycle_price, latency_price = np.array(rows).T[:, :, None]
+    caps = sorted({*np.rint(1.25 ** np.arange(70)), *(tones * np.arange(1, 9))})  # up to millions of cycles
+    # A cycle of pipeline may cost nothing, a little or much of an operator's size; less so under a high cap.
+    rows = [(cap, 0, weight / cap**0.5) for cap in caps for weight in (0, 0.2, 2)]
+    rows += [(np.inf, luts, 0) for luts in 1.5 ** np.arange(-20.0, 25)]  # from 1/3,000 LUT a cycle to 17,000
+    cap, cycle_price, pipeline_share = np.array(rows).T[:, :, None]
 
     def price(menu: Menu) -> Floats:
-        size = menu.resources @ prices
-        too_slow = 1e12 * np.maximum(menu.cycles - cap, 0)
-        return (
-            size * (1 + latency_price * menu.latency) + cycle_price * (menu.cycles + menu.latency) + too_slow
-        )
+        size = menu.resources @ prices * (1 + pipeline_share * menu.latency)
+        return size + cycle_price * (menu.cycles + menu.latency) + _over(menu.cycles, cap)
 
     return space.cheapest(price, len(rows))
+
+
+def _over(cycles: Floats, most: Floats | float) -> Floats:
+    return _FORBIDDING * np.maximum(cycles - most, 0)
 
 
 def _with(plan: Plan, changes: dict[int, Choice]) -> Plan:
@@ -153,7 +156,8 @@ class _Descent:
     def run(self, prices: Sequence[float]) -> Plan:
         self.price = prices[0]
         plan = self.least(self.starts)
-        for self.price in prices:
+        for price in prices:
+            self.price = price
             plan = self.settled(plan)
         return plan
 
@@ -225,14 +229,16 @@ class _Descent:
     def trades(self, plan: Plan, index: int) -> Iterator[Plan]:
         area = plan[index].option.resources.area
         smaller = [choice for choice in self.nearby(plan, index) if choice.option.resources.area < area]
-        for choice in sorted(smaller, key=lambda each: each.option.cycles + each.option.latency)[:_TRADES]:
-            for other in range(len(plan)):
-                now = plan[other].option
-                for quicker in self.nearby(plan, other) if other != index else ():
-                    gain = now.cycles + now.latency - quicker.option.cycles - quicker.option.latency
-                    extra = quicker.option.resources.area - now.resources.area
-                    if gain > 0 and extra < area - choice.option.resources.area:
-                        yield _with(plan, {index: choice, other: quicker})
+        others = [other for other in range(len(plan)) if other != index]
+        for choice, other in product(sorted(smaller, key=_time)[:_TRADES], others):
+            affordable = plan[other].option.resources.area + area - choice.option.resources.area
+            for quicker in self.nearby(plan, other):
+                if _time(quicker) < _time(plan[other]) and quicker.option.resources.area < affordable:
+                    yield _with(plan, {index: choice, other: quicker})
+
+
+def _time(choice: Choice) -> int:
+    return choice.option.cycles + choice.option.latency
 
 
 def _alike(menu: Menu, choice: Choice) -> list[Choice]:
@@ -240,8 +246,7 @@ def _alike(menu: Menu, choice: Choice) -> list[Choice]:
     if not menu.choices:
         return []
     option, size = choice.option, menu.resources @ AREA
-    too_slow = 1e12 * np.maximum(menu.cycles - option.cycles, 0)
-    too_long = 1e9 * np.maximum(menu.latency - option.latency, 0)
-    much_too_slow = 1e12 * np.maximum(menu.cycles - 1.5 * option.cycles, 0)
+    too_slow, much_too_slow = _over(menu.cycles, option.cycles), _over(menu.cycles, 1.5 * option.cycles)
+    too_long = _over(menu.latency, option.latency) / 1000  # speed counts first
     picks = (int(np.argmin(size + penalty)) for penalty in (too_slow, too_slow + too_long, much_too_slow))
     return [menu.choices[pick] for pick in dict.fromkeys(picks)]

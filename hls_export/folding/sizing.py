@@ -60,7 +60,9 @@ class Sizer:
                 return free
             prices += SCARCITIES
         found = _best(Found(each.space, each.best(goal, each.starts(prices)), goal) for each in self.searches)
-        for search in self.searches if not found.fits and goal.deadline is not None else ():
+        if found.fits or goal.deadline is None:
+            return found
+        for search in self.searches:
             if plan := fitting_plan(search.space, goal):
                 return Found(search.space, search.best(goal, [plan]), goal)
         return found
@@ -103,7 +105,9 @@ class Sizer:
         return points
 
     def _cycles(self, deadline: str) -> int | None:
-        return replace(self.request, deadline_us=parse_deadline(deadline).get("sta")).deadline_cycles
+        return replace(
+            self.request, deadline_us=parse_deadline(deadline).get(self.request.core)
+        ).deadline_cycles
 
 
 def _best(candidates: Iterable[Found]) -> Found:

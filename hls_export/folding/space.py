@@ -148,14 +148,12 @@ class Space:
             return least, picks
 
         indices = range(len(self.flow.operators))
-        chains = [
-            chain_from(index, self._inputs[index])[1] for index in indices if index not in self._cut_before
-        ]
-        rows = (
-            {i: choice for picks in row for i, choice in picks.items()} for row in zip(*chains, strict=True)
-        )
-        plans = (tuple(row[index] for index in indices) for row in rows if len(row) == len(indices))
-        return list(dict.fromkeys(plans))
+        picked: list[dict[int, Choice]] = [{} for _ in range(count)]
+        for first in (index for index in indices if index not in self._cut_before):
+            _, chain_picks = chain_from(first, self._inputs[first])
+            for whole, part in zip(picked, chain_picks, strict=True):
+                whole |= part
+        return list(dict.fromkeys(tuple(whole[index] for index in indices) for whole in picked))
 
     # ---- What a plan costs. With `overlapped`, its FIFOs let frames follow each other at the full rate.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fpnet.hls_export.folding.resources import Resources
+from fpnet.hls_export.folding.resources import logic
 from fpnet.hls_export.folding.timing import steady
 from fpnet.hls_export.ops.node import Operator, Option, Parameters
 from fpnet.hls_export.ops.stream import Stream
@@ -35,5 +35,5 @@ class ArgMax(Operator):
     def options(self, inputs: Sequence[Stream], outputs: Sequence[Stream]) -> list[Option]:
         source = inputs[0]
         latency = 2 + (source.lanes - 1).bit_length()
-        resources = Resources(lut=15 + 1.8 * source.width, ff=20 + 1.3 * source.width)
+        resources = logic(self.family, lut=15 + 1.8 * source.width, ff=20 + 1.3 * source.width)
         return [Option(steady(latency, source.beats, len(outputs)), resources, source.beats, latency=latency)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fpnet.hls_export.folding.resources import Resources
+from fpnet.hls_export.folding.resources import logic
 from fpnet.hls_export.folding.timing import BeatTimes, Times, by_use, paced
 from fpnet.hls_export.ops.node import Operator, Option, Parameters
 from fpnet.hls_export.ops.stream import Stream
@@ -28,4 +28,4 @@ class Demux(Operator):
             taken = paced(offered[0], 1)
             return BeatTimes([taken], by_use(taken + 1, len(outputs), inputs[0].beats), 1)
 
-        return [Option(timing, Resources(lut=20, ff=10))]
+        return [Option(timing, logic(self.family, lut=20, ff=10))]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fpnet.hls_export.folding.resources import Resources
+from fpnet.hls_export.folding.resources import logic
 from fpnet.hls_export.folding.timing import steady
 from fpnet.hls_export.ops.matrix_fold import sum_stages
 from fpnet.hls_export.ops.node import Operator, Option, Parameters
@@ -31,5 +31,5 @@ class Derotate(Operator):
     def options(self, inputs: Sequence[Stream], outputs: Sequence[Stream]) -> list[Option]:
         *sums, others, _ = inputs
         term_bits = (len(sums) + 1) * others.width
-        resources = Resources(lut=2.0 * term_bits, ff=1.4 * term_bits)
+        resources = logic(self.family, lut=1.45 * term_bits, ff=1.4 * term_bits)
         return [Option(steady(3 + sum_stages(len(sums) + 1)), resources)]

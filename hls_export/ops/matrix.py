@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from qonnx.core.modelwrapper import ModelWrapper
 
 from fpnet.base.errors import FpnetError
 from fpnet.hls_export.ops.layer import Layer, Requant
-from fpnet.hls_export.ops.matrix_fold import MatrixFold, Shape, Unit, units
+from fpnet.hls_export.ops.matrix_fold import LayerShape, MatrixFold, Unit, units
 from fpnet.hls_export.ops.node import Operator, Option, Parameters, Role
 from fpnet.hls_export.ops.stream import Stream, signed_bits
 from fpnet.hls_export.ops.tables import Table, bias_table, weight_tables
 
-_LAYER_FIELDS = ("weights", "bias", "taps", "weight_bits", "bias_bits", "loadable", "vectors")
+_LAYER_ARRAYS = ("weights", "bias")
+_LAYER_NUMBERS = ("taps", "weight_bits", "bias_bits", "loadable", "vectors")
+_LAYER_FIELDS = (*_LAYER_ARRAYS, *_LAYER_NUMBERS)
 _SHAPE_PARAMETERS = (
     *("in_lanes", "in_beats", "out_lanes", "out_beats", "vectors", "taps", "tones", "sets"),
     *("in_bits", "in_signed", "w_bits", "acc_bits", "out_bits", "requant"),
@@ -24,8 +26,8 @@ _SHAPE_PARAMETERS = (
 class Matrix(Operator):
     module = "fpnet_matrix"
     attributes = {  # noqa: RUF012
-        **dict.fromkeys(_LAYER_FIELDS[:2], ("t", True, None)),
-        **dict.fromkeys(_LAYER_FIELDS[2:], ("i", True, 0)),
+        **dict.fromkeys(_LAYER_ARRAYS, ("t", True, None)),
+        **dict.fromkeys(_LAYER_NUMBERS, ("i", True, 0)),
         "requant": ("ints", False, []),  # leak, low, high, shifts
         **dict.fromkeys(("bus_bits", "weights_base", "biases_base"), ("i", False, 0)),
     }
@@ -51,8 +53,10 @@ class Matrix(Operator):
 
     @cached_property
     def layer(self) -> Layer:
-        packed = self.get_nodeattr("requant")
-        requant = Requant(tuple(packed[3:]), *packed[:3]) if packed else None
+        requant = None
+        if numbers := self.get_nodeattr("requant"):
+            leak, low, high, *shifts = numbers
+            requant = Requant(tuple(shifts), leak, low, high)
         return Layer(requant=requant, **{field: self.get_nodeattr(field) for field in _LAYER_FIELDS})
 
     # ---- Folding
@@ -65,10 +69,10 @@ class Matrix(Operator):
     def _accumulator_bits(self) -> int:
         return signed_bits(*self.layer.accumulator_bounds(self.inputs[0]))
 
-    def shape(self, source: Stream, output: Stream) -> Shape:
+    def shape(self, source: Stream, output: Stream) -> LayerShape:
         layer = self.layer
         tones = source.beats if layer.taps > 1 else 1
-        return Shape(
+        return LayerShape(
             in_lanes=source.lanes // layer.vectors,
             in_beats=source.beats // tones,
             out_lanes=output.lanes // layer.vectors,
@@ -149,6 +153,15 @@ class Matrix(Operator):
         return {f"fpnet_{self.name}_{name}.mem": table.hex() for name, table in named.items()}
 
 
+class _Region(NamedTuple):
+    """Tables of one size that lie one after another on the bus."""
+
+    matrix: Matrix
+    attribute: str  # that holds where they start
+    table_size: int
+    image: bytes
+
+
 def place_tables(matrices: Sequence[Matrix]) -> bytes:
     """Give each table its addresses on the table bus, and return the bytes that load them all.
 
@@ -157,12 +170,13 @@ def place_tables(matrices: Sequence[Matrix]) -> bytes:
     regions = []
     for matrix in matrices:
         weights, biases = matrix.tables()
-        regions.append((matrix, "weights_base", [table.image() for table in weights]))
-        regions.append((matrix, "biases_base", [biases.image()]))
+        for attribute, tables in (("weights_base", weights), ("biases_base", [biases])):
+            images = [table.image() for table in tables]
+            regions.append(_Region(matrix, attribute, len(images[0]), b"".join(images)))
     image = b""
-    for matrix, attribute, tables in sorted(regions, key=lambda region: -len(region[2][0])):
-        matrix.set_nodeattr(attribute, len(image))
-        image += b"".join(tables)
+    for region in sorted(regions, key=lambda region: -region.table_size):
+        region.matrix.set_nodeattr(region.attribute, len(image))
+        image += region.image
     for matrix in matrices:
         matrix.set_nodeattr("bus_bits", (len(image) - 1).bit_length())
     return image

@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 
 from fpnet.hls_export.family import Family
-from fpnet.hls_export.folding.resources import Resources, block_ram, lut_ram, multiplexer, table
+from fpnet.hls_export.folding.resources import Resources, block_ram, logic, lut_ram, multiplexer, table
 from fpnet.hls_export.folding.timing import BeatTimes, Times, paced
 
 LONGEST_CHAIN = 16
@@ -31,7 +31,7 @@ def set_stride(words: int, sets: int) -> int:
 
 
 @dataclass(frozen=True)
-class Shape:
+class LayerShape:
     """All of a layer that matters to its fold. The names are those of the RTL's parameters."""
 
     in_lanes: int
@@ -64,22 +64,26 @@ class MatrixFold:
 class Unit:
     """A shape at a fold: the hardware that results."""
 
-    def __init__(self, shape: Shape, fold: MatrixFold) -> None:
+    def __init__(self, shape: LayerShape, fold: MatrixFold) -> None:
         self.shape, self.fold = shape, fold
         family = shape.family
 
+        # The multipliers: `fold.chains` chains of `chain`, for each of `groups` groups of `pack` outputs.
+        # Those outputs share each multiplier: their weights lie in its wider operand, `field` bits apart,
+        # which is what a chain's sum needs.
         self.outputs = ceil(shape.out_lanes / fold.passes)  # worked on at once
         self.chain = ceil(shape.taps * shape.in_lanes / (fold.slices * fold.chains))
         largest_input = 2 ** (shape.in_bits - 1) if shape.in_signed else 2**shape.in_bits - 1
         self.field = (self.chain * (2 ** (shape.w_bits - 1) - 1) * largest_input).bit_length() + 1
-        in_operand = (family.multiplier_bits[0] - shape.w_bits) // self.field + 1
-        self.groups = ceil(self.outputs / min(in_operand, family.cascade_bits // self.field))
-        self.pack = ceil(self.outputs / self.groups)  # outputs that share a multiplier
+        fit_operand = (family.multiplier_bits[0] - shape.w_bits) // self.field + 1
+        fit_cascade = family.cascade_bits // self.field
+        self.groups = ceil(self.outputs / min(fit_operand, fit_cascade))
+        self.pack = ceil(self.outputs / self.groups)
 
-        self.rounds = shape.out_beats * fold.passes
-        self.steps = self.rounds * shape.in_beats * fold.slices  # for one vector
+        self.rounds = shape.out_beats * fold.passes  # times that the whole input vector is read
+        self.steps = self.rounds * shape.in_beats * fold.slices  # cycles for one vector
         self.replays = shape.in_beats > 1 and self.rounds > 1
-        self.staged = fold.slices > _MOST_SLICES_IN_A_CYCLE
+        self.staged = fold.slices > _MOST_SLICES_IN_A_CYCLE  # picking a slice takes a cycle of its own
         self.cycles = shape.sets * (shape.tones * self.steps + shape.taps // 2)  # for one frame
         optional_stages = self.staged + fold.block + family.product_stage + shape.gain_stage
         self.latency = 3 + optional_stages + self.chain + sum_stages(fold.chains)
@@ -124,8 +128,10 @@ class Unit:
     # ---- Time
 
     def timing(self, offered: list[Times]) -> BeatTimes:
-        steps = self._windowed if self.shape.taps > 1 else self._replayed if self.replays else self._direct
-        taken, last_steps = steps(offered[0])
+        if self.shape.taps > 1:
+            taken, last_steps = self._windowed(*offered)
+        else:
+            taken, last_steps = self._replayed(*offered) if self.replays else self._direct(*offered)
         return BeatTimes([taken], [last_steps + self.latency], self.latency)
 
     def _direct(self, offered: Times) -> tuple[Times, Times]:
@@ -155,7 +161,7 @@ class Unit:
             idle = last_steps[-1][-1] + 1
         return np.concatenate(taken), np.concatenate(last_steps)
 
-    # ---- Area
+    # ---- Area. The constants are fitted to Yosys.
 
     @cached_property
     def resources(self) -> Resources:
@@ -165,7 +171,7 @@ class Unit:
         total += self._table(self.word_bits, self.words, fold.block) * self.chain
         total += self._table(self.bias_word_bits, self.bias_words, self.block_biases)
         if self.replays:
-            total += self._replay_buffer(self.block_replay) + Resources(lut=22, ff=25)
+            total += self._replay_buffer(self.block_replay) + logic(shape.family, lut=22, ff=25)
         gathered = (fold.passes - 1) * self.outputs * shape.vectors * shape.out_bits
         return total + Resources(ff=gathered)
 
@@ -175,7 +181,8 @@ class Unit:
         tree = (chains - 1) * (self.field + 1) * (1.1 if chains > 2 else 0.8) + shape.acc_bits
         requantiser = 3 * shape.out_bits * shape.requant + 2 * shape.acc_bits * shape.gain_stage
         one_vector = Resources(
-            lut=cascades * (self.chain - 1) * cascade_bits + self.outputs * (tree + requantiser),
+            lut=cascades * (self.chain - 1) * cascade_bits
+            + self.outputs * (tree + requantiser) * shape.family.lut_scale,
             ff=cascades * self.chain * cascade_bits * (1 + shape.family.product_stage)
             + self.outputs * shape.acc_bits * (1 + shape.gain_stage + chains / 3),
             dsp=cascades * self.chain,
@@ -198,7 +205,7 @@ class Unit:
         shape, fold = self.shape, self.fold
         counts = (fold.slices, shape.in_beats, fold.passes, self.rounds, shape.tones, shape.sets)
         counters = sum(count > 1 for count in counts) + 3 * (shape.taps > 1)
-        return Resources(lut=10 + 6 * counters, ff=40 + 6 * counters + 3 * self.latency)
+        return logic(shape.family, lut=10 + 6 * counters, ff=40 + 6 * counters + 3 * self.latency)
 
 
 def _even_splits(count: int, most: int) -> list[int]:
@@ -208,7 +215,7 @@ def _even_splits(count: int, most: int) -> list[int]:
 
 
 @cache
-def units(shape: Shape) -> list[Unit]:
+def units(shape: LayerShape) -> list[Unit]:
     """The folds worth having: no other is as quick and as small in every way."""
     lanes, found = shape.taps * shape.in_lanes, []
     for passes, slices in product(
@@ -227,10 +234,10 @@ def _undominated(found: list[Unit]) -> list[Unit]:
         resources = unit.resources
         return unit.cycles, unit.latency, resources.lut, resources.dsp, resources.bram36
 
-    kept: list[Unit] = []
-    kept_costs = np.empty((len(found), 5))
-    for unit in sorted(found, key=costs):
-        kept_costs[len(kept)] = costs(unit)
-        if not (kept_costs[: len(kept)] <= kept_costs[len(kept)]).all(1).any():
-            kept.append(unit)
+    left = sorted(found, key=costs)  # so the first is never dominated
+    table, kept = np.array([costs(unit) for unit in left]), []
+    indices = np.arange(len(left))
+    while len(indices):
+        kept.append(left[indices[0]])
+        indices = indices[(table[indices] < table[indices[0]]).any(1)]
     return kept

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fpnet.hls_export.folding.resources import Resources
+from fpnet.hls_export.folding.resources import logic
 from fpnet.hls_export.folding.timing import steady
 from fpnet.hls_export.ops.node import Operator, Option, Parameters
 from fpnet.hls_export.ops.stream import Stream
@@ -27,4 +27,4 @@ class Quadrants(Operator):
     def options(self, inputs: Sequence[Stream], outputs: Sequence[Stream]) -> list[Option]:
         bfm, entries = inputs[0], outputs[0].lanes
         bits = 2 * entries * (2 * bfm.bits + 2 + bfm.beats.bit_length())
-        return [Option(steady(3, bfm.beats), Resources(lut=10 + 1.1 * bits, ff=10 + bits))]
+        return [Option(steady(3, bfm.beats), logic(self.family, lut=10 + 1.1 * bits, ff=10 + bits))]

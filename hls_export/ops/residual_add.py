@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fpnet.hls_export.folding.resources import Resources
+from fpnet.hls_export.folding.resources import logic
 from fpnet.hls_export.folding.timing import steady
 from fpnet.hls_export.ops.node import Operator, Option, Parameters
 from fpnet.hls_export.ops.stream import Stream
@@ -18,4 +18,4 @@ class ResidualAdd(Operator):
         return {"LANES": self.inputs[0].lanes, "BITS": self.inputs[0].bits, "DEPTH": self.depths[0]}
 
     def options(self, inputs: Sequence[Stream], outputs: Sequence[Stream]) -> list[Option]:
-        return [Option(steady(1), Resources(lut=2 + 2 * inputs[0].width))]
+        return [Option(steady(1), logic(self.family, lut=2 + 2 * inputs[0].width))]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fpnet.hls_export.folding.resources import Resources
+from fpnet.hls_export.folding.resources import logic
 from fpnet.hls_export.folding.timing import steady
 from fpnet.hls_export.ops.node import Operator, Option, Parameters
 from fpnet.hls_export.ops.stream import Stream
@@ -19,4 +19,4 @@ class Result(Operator):
         return {"ZONE_BITS": self.inputs[0].bits, "SCORE_BITS": self.inputs[1].bits, "DEPTH": self.depths[0]}
 
     def options(self, inputs: Sequence[Stream], outputs: Sequence[Stream]) -> list[Option]:
-        return [Option(steady(1), Resources(lut=20))]
+        return [Option(steady(1), logic(self.family, lut=20))]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fpnet.hls_export.folding.resources import Resources
+from fpnet.hls_export.folding.resources import logic
 from fpnet.hls_export.folding.timing import BeatTimes, Times, paced
 from fpnet.hls_export.ops.node import Operator, Option, Parameters
 from fpnet.hls_export.ops.stream import Stream
@@ -37,4 +37,4 @@ class Rotate(Operator):
             taken = paced(np.maximum(offered[0], offered[1].repeat(bfm.beats)), 1)
             return BeatTimes([taken, taken[bfm.beats - 1 :: bfm.beats]], [taken + 1], 1)
 
-        return [Option(timing, Resources(lut=4 + 2 * q.lanes * outputs[0].bits, ff=10))]
+        return [Option(timing, logic(self.family, lut=4 + 2 * q.lanes * outputs[0].bits, ff=10))]

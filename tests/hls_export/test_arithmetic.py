@@ -11,7 +11,7 @@ from fpnet.hls_export.family import FAMILIES
 from fpnet.hls_export.folding.speculate import partial_layers
 from fpnet.hls_export.folding.timing import paced
 from fpnet.hls_export.ops.layer import Layer
-from fpnet.hls_export.ops.matrix_fold import Shape, units
+from fpnet.hls_export.ops.matrix_fold import LayerShape, units
 from fpnet.hls_export.ops.stream import Stream, signed_bits
 
 WEIGHT = st.integers(-127, 127)
@@ -40,7 +40,7 @@ def test_signed_bits_are_enough_and_no_more(low, high):
 @settings(max_examples=30, deadline=None)
 def test_every_fold_covers_its_lanes_and_fits_a_dsp(lanes, in_bits, w_bits, signed, name):
     family = FAMILIES[name]
-    shape = Shape(lanes, 2, 7, 3, 1, 1, 1, 1, in_bits, signed, w_bits, 30, 8, True, False, False, family)
+    shape = LayerShape(lanes, 2, 7, 3, 1, 1, 1, 1, in_bits, signed, w_bits, 30, 8, True, False, False, family)
     largest = (2 ** (w_bits - 1) - 1) * max(map(abs, Stream("x", 1, 1, in_bits, signed).bounds))
     assert min(unit.resources.dsp for unit in units(shape)) == 1
     for unit in units(shape):

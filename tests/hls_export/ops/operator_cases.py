@@ -63,17 +63,15 @@ def matrix(draw):
     in_beats, out_beats = [(draw(3, 6),) * 2, (draw(1, 4), 1), (1, draw(1, 4)), (draw(2, 4), draw(2, 3))][
         kind
     ]
-    in_lanes, out_lanes = draw(1, 20), draw(1, 5)
+    in_lanes, out_lanes, in_bits, weight_bits = draw(1, 20), draw(1, 5), draw(1, 8), draw(2, 8)
     if draw.seed in MATRIX_CORNERS:
-        in_beats, in_lanes, out_beats, out_lanes, fold = MATRIX_CORNERS[draw.seed]
-    source = draw.stream(
-        in_beats, in_lanes * vectors, draw(4, 8) if in_beats > 9 else draw(1, 8), draw(0, 1) == 1
-    )
+        in_beats, in_lanes, out_beats, out_lanes, in_bits, fold = MATRIX_CORNERS[draw.seed]
+        weight_bits = in_bits
+    source = draw.stream(in_beats, in_lanes * vectors, in_bits, draw(0, 1) == 1)
     outputs, inputs = (
         (out_lanes, in_lanes * taps) if kind == 0 else (out_lanes * out_beats, in_lanes * in_beats)
     )
 
-    weight_bits = draw(2, 8)
     largest = 2 ** (weight_bits - 1) - 1
     weights = draw.rng.integers(-largest, largest + 1, (sets, outputs, inputs))
     weights[0, 0] = largest * draw.rng.choice([-1, 1], inputs)
@@ -111,14 +109,16 @@ def matrix(draw):
     return operator
 
 
-# By seed: beats and lanes in, beats and lanes out, and the fold.
+# By seed: beats and lanes in, beats and lanes out, the bits of inputs and weights, and the fold.
 MATRIX_CORNERS = {
-    1: (2, 20, 1, 5, MatrixFold(1, 1, 20, False)),  # a deep adder tree
-    2: (1, 3, 1, 2, MatrixFold(1, 1, 1, False)),  # tables of one word
-    5: (3, 2, 1, 3, MatrixFold(3, 2, 1, False)),  # one multiplier
-    6: (1, 37, 1, 1, MatrixFold(1, 37, 1, False)),  # slices picked in two steps
-    14: (1, 1, 129, 1, MatrixFold(1, 1, 1, True)),  # biases in block RAM
-    19: (129, 1, 2, 1, MatrixFold(1, 1, 1, True)),  # the input in block RAM
+    1: (2, 20, 1, 2, 5, MatrixFold(1, 1, 20, False)),  # a deep adder tree
+    2: (1, 3, 1, 2, 7, MatrixFold(1, 1, 1, False)),  # tables of one word
+    5: (3, 2, 1, 3, 8, MatrixFold(3, 2, 1, False)),  # one multiplier
+    6: (1, 37, 1, 1, 6, MatrixFold(1, 37, 1, False)),  # slices picked in two steps
+    9: (2, 1, 1, 66, 8, MatrixFold(1, 1, 1, False)),  # more multipliers than one register may drive
+    13: (2, 3, 1, 5, 2, MatrixFold(1, 1, 1, False)),  # five products in a multiplier
+    14: (1, 1, 129, 1, 4, MatrixFold(1, 1, 1, True)),  # biases in block RAM
+    19: (129, 1, 2, 1, 4, MatrixFold(1, 1, 1, True)),  # the input in block RAM
 }
 
 

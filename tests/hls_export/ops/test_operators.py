@@ -31,6 +31,7 @@ module operators (
 {{ instances }}
 endmodule
 """)
+FLAGS = ["--coverage-line", "-CFLAGS", "-O0"]  # compiling takes longer than running
 CASES = [(make, seed) for make, shapes in (SHAPES | fixed_cases.SHAPES).items() for seed in range(shapes)]
 
 
@@ -62,7 +63,7 @@ def simulated(tmp_path_factory):
     instances = re.sub(r"(_s\d+)_(data|valid|ready)", r"\1_t\2", instances)
     (folder / "top.sv").write_text(TOP.render(inputs=inputs, outputs=outputs, instances=instances))
     library = dict.fromkeys(path for operator in made.values() for path in operator.get_rtl_file_list(True))
-    program = simulator.build([*library, folder / "top.sv"], "operators", folder, flags=["--coverage-line"])
+    program = simulator.build([*library, folder / "top.sv"], "operators", folder, flags=FLAGS)
     job = {s.name: values[s] for s in inputs}, {s.name: len(values[s]) for s in outputs}, THRESHOLD, image
     found = simulator.run(program, "operator_bench", job, folder, bench_folder=Path(__file__).parent)
     return made, values, found, folder
