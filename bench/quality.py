@@ -1,50 +1,78 @@
-"""The `compact` preset's quality on the public captures: `python -m fpnet.bench.quality DATA_ROOT OUT`.
+"""The `compact` preset's quality: `python -m fpnet.bench.quality DATA_ROOT OUT [--cases ...] [--seeds ...]`.
 
-DATA_ROOT holds `office`, `office-outside` and `arc`. Runs in OUT that are current are not made again.
+DATA_ROOT holds `office`, `office-later`, `office-outside` and `arc`. Current runs in OUT are not made again.
 """
 
 import argparse
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 from fpnet.base.errors import FpnetError
 from fpnet.flow import api
-from fpnet.flow.deployed import HeldOut
+from fpnet.flow.deployed import HeldOut, outside_input
 from fpnet.flow.run.folder import Run
 from fpnet.hls_export.frontend.runtime import run_reference
-from fpnet.model.lanes import to_port
 from fpnet.model.metrics import alarm_threshold
 from fpnet.wifi.folders import zone_folders
 
 Figures = dict[str, float]
 
-SEEDS = (0, 1, 2)
 HELD_OUT = (2, 7, 12)  # places among arc's zones, by name
 
 
 @dataclass(frozen=True)
 class Target:
-    case: str
-    figure: str  # `detection`, or a key of report.json under `quality` or `quality.anomaly`
+    figure: str  # `detection`, `later`, `lead`, or a key of report.json under `quality` or `quality.anomaly`
     limit: float
     at_most: bool = False
 
 
-TARGETS = (
-    Target("office-time", "sgcs", 0.9935),
-    Target("office-time", "accuracy", 0.992),
-    Target("office-time", "auc", 0.93),
-    Target("office-time", "detection", 0.20),
-    Target("office-recording", "sgcs", 0.9865),
-    Target("office-recording", "accuracy", 0.82),
-    Target("office-recording", "fpr", 0.04, at_most=True),
-    Target("arc-held-out", "tpr", 0.99),
-    Target("arc-held-out", "fpr", 0.02, at_most=True),
-    Target("arc-recording", "sgcs", 0.997),
-    Target("arc-recording", "accuracy", 0.98),
-)
+@dataclass(frozen=True)
+class Case:
+    targets: tuple[Target, ...]
+    data: str | None = None  # None: the `wide` channel model
+    split: str | None = None
+    input: str = "bfm"
+    shape: str | None = None
+    bits: int = 100
+    holds_out: bool = False  # whether some zones count as outside
+
+
+_LEADS = Target("lead", 0)  # of the SGCS over the best classical codec's
+_FEW_ALARMS = Target("fpr", 0.03, at_most=True)
+
+CASES = {
+    "office": Case(
+        (Target("sgcs", 0.9933), _LEADS, Target("accuracy", 0.84), Target("auc", 0.75), _FEW_ALARMS), "office"
+    ),
+    "office-csi": Case(
+        (
+            Target("sgcs", 0.9907),
+            Target("accuracy", 0.87),
+            Target("auc", 0.82),
+            Target("later", 0.6),
+            _FEW_ALARMS,
+        ),
+        "office",
+        input="csi",
+    ),
+    "office-time": Case(
+        (_LEADS, Target("accuracy", 0.992), Target("auc", 0.93), Target("detection", 0.2)), "office", "time"
+    ),
+    "arc": Case((Target("sgcs", 0.997), _LEADS, Target("accuracy", 0.98), _FEW_ALARMS), "arc"),
+    "arc-csi": Case((Target("accuracy", 0.98), _FEW_ALARMS), "arc", input="csi"),
+    "arc-held-out": Case(
+        (Target("tpr", 0.99), Target("fpr", 0.02, at_most=True)), "arc", "time", holds_out=True
+    ),
+    "wide-400": Case((Target("sgcs", 0.970), _LEADS), shape="250x4x2", bits=400),
+    "wide-1600": Case((Target("sgcs", 0.9945), _LEADS), shape="250x4x2", bits=1600),
+    "widest-400": Case((_LEADS,), shape="500x8x2", bits=400),
+}
 
 
 def hold_out(data: Path, folder: Path) -> tuple[Path, Path]:
@@ -60,39 +88,51 @@ def hold_out(data: Path, folder: Path) -> tuple[Path, Path]:
 
 def detection(folder: Path) -> float:
     """The outside frames flagged at 1.5% false alarms on the test frames, not at the deployed threshold."""
-    frames = HeldOut.of(Run.open(folder))
-    test, outside = (
-        run_reference(folder / "export", to_port(v)).score for v in (frames.test, frames.outside)
-    )
+    frames = HeldOut.read(folder / "train").test_input, outside_input(Run.open(folder))
+    test, outside = (run_reference(folder / "export", inputs).score for inputs in frames)
+    assert test is not None and outside is not None
     return float((outside > alarm_threshold(test)).mean())
 
 
-def measure(root: Path, out: Path) -> dict[str, list[Figures]]:
-    """For each case, the figures of every seed's run."""
-    cases = {
-        "office-time": ("time", root / "office", root / "office-outside"),
-        "office-recording": ("recording", root / "office", None),
-        "arc-held-out": ("time", *hold_out(root / "arc", out / "arc-links")),
-        "arc-recording": ("recording", root / "arc", None),
-    }
-
-    def quality(case: str, seed: int) -> Figures:
-        split, data, outside = cases[case]
-        folder = out / f"{case}-{seed}"
-        found = api.run(folder, "export", data=data, outside=outside, split=split, seed=seed)["quality"]
-        return found | found["anomaly"] | ({"detection": detection(folder)} if outside else {})
-
-    return {case: [quality(case, seed) for seed in SEEDS] for case in cases}
+def accuracy(folder: Path, data: Path) -> float:
+    """On every frame of another data set of the same zones."""
+    right = [np.asarray(api.predict(folder, zone).zone == zone.name) for zone in zone_folders(data)]
+    return float(np.concatenate(right).mean())
 
 
-def table(results: dict[str, list[Figures]]) -> str:
-    lines = ["| Case | Figure | Median | Seeds | Target | Met |", "|---|---|---|---|---|---|"]
-    for target in TARGETS:
-        values = [figures[target.figure] for figures in results[target.case]]
+def measure(case: Case, seed: int, root: Path, folder: Path) -> Figures:
+    data = root / case.data if case.data else None
+    outside = root / "office-outside" if case.data == "office" else None
+    if data and case.holds_out:
+        data, outside = hold_out(data, folder.with_name(f"{case.data}-links"))
+    quality = api.run(
+        folder,
+        "export",
+        data=data,
+        outside=outside,
+        channel=None if data else "wide",
+        shape=case.shape,
+        split=case.split,
+        input=case.input,
+        bits=case.bits,
+        seed=seed,
+    )["quality"]
+    figures = quality | quality.get("anomaly", {}) | {"lead": quality["sgcs"] - quality["baseline"]["sgcs"]}
+    if outside:
+        figures["detection"] = detection(folder)
+    if case.data == "office":
+        figures["later"] = accuracy(folder, root / "office-later")
+    return figures
+
+
+def rows(name: str, runs: Sequence[Figures]) -> str:
+    lines = []
+    for target in CASES[name].targets:
+        values = [figures[target.figure] for figures in runs]
         middle, seeds = median(values), ", ".join(f"{value:.4f}" for value in values)
         met = middle <= target.limit if target.at_most else middle >= target.limit
         bound = f"{target.limit:.4f} or {'less' if target.at_most else 'more'}"
-        cells = target.case, target.figure, f"{middle:.4f}", seeds, bound, "yes" if met else "no"
+        cells = name, target.figure, f"{middle:.4f}", seeds, bound, "yes" if met else "no"
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
 
@@ -101,9 +141,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_root", type=Path)
     parser.add_argument("out", type=Path)
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     arguments = parser.parse_args()
+    root, out = arguments.data_root, arguments.out
+    print("| Case | Figure | Median | Seeds | Target | Met |\n|---|---|---|---|---|---|")
     try:
-        print(table(measure(arguments.data_root, arguments.out)))
+        for name in arguments.cases:
+            runs = [measure(CASES[name], seed, root, out / f"{name}-{seed}") for seed in arguments.seeds]
+            print(rows(name, runs), flush=True)
     except FpnetError as error:
         raise SystemExit(str(error)) from None
 

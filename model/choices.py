@@ -77,6 +77,8 @@ def read_network(path: Path, preset: str) -> NetworkChoices:
             document = tomllib.loads(path.read_text("utf-8-sig"))
         except ValueError as error:
             raise FpnetError(f"not TOML in UTF-8: {error}") from None
+        if not document:
+            raise FpnetError("it is empty: it has no table, such as [head]")
         tables = _by_name(document, CAPABILITIES[preset].tables, f"table of the {preset} preset")
         return NetworkChoices(**{name: _part(preset, name, table) for name, table in tables.items()})
 

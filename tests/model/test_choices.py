@@ -40,6 +40,7 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, text):
         ("[head]\nweight_bits = 9", "weight_bits is 9"),
         ("[head]\nweight_bits = true", "weight_bits is True"),
         ("[head]\n[HEAD]", "given twice"),
+        ("# nothing", "empty"),
         ("head = 3", "must be a table"),
         ("[head]\nwidths = [3", "not TOML"),
         ("[head]".encode("utf-16"), "not TOML in UTF-8"),
