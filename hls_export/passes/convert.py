@@ -9,6 +9,7 @@ from collections.abc import Callable
 from onnx import NodeProto
 from qonnx.core.modelwrapper import ModelWrapper
 
+from fpnet.base.errors import FpnetError
 from fpnet.hls_export.frontend.refusal import refusal
 from fpnet.hls_export.ops.result import Result
 from fpnet.hls_export.ops.stream import Stream
@@ -56,7 +57,13 @@ def convert(model: ModelWrapper, port: Stream, loadable: bool = False) -> ModelW
         CONVERTERS[node.op_type](conversion, node)
 
     hardware = conversion.hardware
-    first, *zone_and_score = (output.name for output in model.graph.output)
+    outputs = [output.name for output in model.graph.output]
+    if len(outputs) not in (1, 3) or not conversion.views.keys() >= set(outputs):
+        raise FpnetError(
+            f"Cannot compile a graph with the outputs {', '.join(outputs)}: a core computes a code or a BFM "
+            "from its input, and may add a zone and a score"
+        )
+    first, *zone_and_score = outputs
     results = [_port_stream(conversion, first)]
     if zone_and_score:
         results.append(_result(conversion, *zone_and_score))

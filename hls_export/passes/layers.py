@@ -48,19 +48,20 @@ def dense(conversion: Conversion, node: NodeProto) -> None:
     if source.places.ndim == 1:
         if not source.in_order:
             raise refusal(node, "its input is transposed, and must come in the order of the tones")
-        _add_matrix(conversion, node, _Product(weights, rows, rows))
+        _add_matrix(conversion, node, _Product(weights, places=rows, rows=rows))
         return
     lanes = len(source.places)
     if not replace(source, places=source.places.T).in_order or source.stream.lanes % lanes:
         raise refusal(node, "it must mix the tones of each lane: transpose [frames, tones, lanes] before it")
     places = np.arange(len(rows) * lanes).reshape(-1, lanes).T
-    _add_matrix(conversion, node, _Product(weights, places, rows.repeat(lanes), len(rows), vectors=lanes))
+    product = _Product(weights, places, rows=rows.repeat(lanes), beats=len(rows), vectors=lanes)
+    _add_matrix(conversion, node, product)
 
 
 def convolution(conversion: Conversion, node: NodeProto) -> None:
     """Over [frames, channels, tones, columns], transposed from a stream of [tones, columns, channels]."""
     source, kernel = conversion.view(node), _declared(conversion, node)
-    taps = kernel.shape[2]
+    taps = kernel.shape[-1]
     if kernel.shape[2:] != (taps, taps) or taps < 3 or taps % 2 == 0:
         raise refusal(node, f"its kernel is {list(kernel.shape[2:])}, and must be square, odd and at least 3")
     require_attribute(node, "group", 1, default=1)
@@ -70,12 +71,15 @@ def convolution(conversion: Conversion, node: NodeProto) -> None:
     require_attribute(node, "pads", [taps // 2] * 4, default=[0] * 4)
     if node.input[2:]:
         raise refusal(node, "its bias must be an Add of its own")
+    if source.places.ndim != 3:
+        raise refusal(node, "its input must be [frames, channels, tones, columns]")
     _, tones, columns = source.places.shape
     if not replace(source, places=source.places.transpose(1, 2, 0)).in_order or source.stream.beats != tones:
         raise refusal(node, "its input must be transposed from [frames, tones, columns, channels]")
     weights = fold_columns(torch.tensor(kernel), columns).flatten(1).numpy()
     places = np.arange(tones * len(weights)).reshape(tones, columns, -1).transpose(2, 0, 1)
-    _add_matrix(conversion, node, _Product(weights, places, np.tile(range(len(weights)), tones), tones, taps))
+    rows = np.tile(np.arange(len(weights)), tones)
+    _add_matrix(conversion, node, _Product(weights, places, rows, beats=tones, taps=taps))
 
 
 def _add_matrix(conversion: Conversion, node: NodeProto, product: _Product) -> None:
@@ -109,6 +113,7 @@ def _add_matrix(conversion: Conversion, node: NodeProto, product: _Product) -> N
 
 
 def _role(node: NodeProto) -> Role:
+    """The graph says it only by the layer's name. From here on, operators carry it."""
     for role in _NETWORKS:
         if node.name.startswith(role):
             return role
@@ -126,7 +131,7 @@ def _declared(conversion: Conversion, node: NodeProto) -> Integers:
     """The node's weights or bias, checked against their format. Weights have a narrow range."""
     values, bits = conversion.constant(node, 1), _declared_bits(conversion, node)
     high = 2 ** (bits - 1) - 1
-    low = -high - (node.op_type == "Add")
+    low = -high - 1 if node.op_type == "Add" else -high
     if (values != np.rint(values)).any():
         raise refusal(node, "its constant holds fractions: it does not lie on the grid of the layer's sums")
     if values.min() < low or values.max() > high:

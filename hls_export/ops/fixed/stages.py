@@ -58,9 +58,9 @@ class Stages:
         )
         multipliers = adders * each
         if self.gap == 1 and terms <= _MOST_DIRECT_TERMS:
-            stage = self.logic(
-                2, lut=adders * bits * max(0.3, 1.5 * terms - 2), ff=(multipliers + adders) * bits
-            )
+            split_adder = terms > 4 and bits > 32
+            lut = adders * bits * max(0.3, 1.7 * terms - 2.3)
+            stage = self.logic(2 + split_adder, lut, ff=(multipliers + adders) * bits)
         else:
             steps = term_steps * out_steps
             lut = (
@@ -69,7 +69,7 @@ class Stages:
                 + multipliers * 6 * (steps > 1)
             )
             ff = multipliers * (sum(operand_bits) + bits) + 2 * outputs * bits
-            selectors = multipliers * 0.7 * multiplexer(self.family, sum(operand_bits), steps)
+            selectors = multipliers * 0.78 * multiplexer(self.family, sum(operand_bits), steps)
             stage = self.logic(steps + 4 + sum_stages(each), lut, ff) + Stage(0, Resources(lut=selectors))
         blocks = ceil(max(operand_bits) / self.family.multiplier_bits[0])
         return stage + Stage(0, Resources(dsp=multipliers * blocks))
@@ -84,7 +84,7 @@ class Stages:
         return Stage(steps, selectors) + unit * units
 
     def rescale(self, lanes: int, in_bits: int, out_bits: int) -> Stage:
-        shifter = self.logic(2, lut=in_bits + 2 * out_bits)
+        shifter = self.logic(2, lut=14 + 3 * out_bits)
         length = self.logic(0, lut=in_bits * (1 + lanes / 3), ff=2 * lanes * out_bits)
         return self.serial(lanes, in_bits, shifter) + length
 

@@ -41,7 +41,7 @@ class Svd(Paced):
         if len(self.outputs) == 1:
             return bfm, [bfm.cycles]
         entries = receivers * lanes // 2
-        levels = stages.dots(entries, 2, (16, 16), 32) + stages.serial(entries, 32, stages.logic(2, 60, 50))
+        levels = stages.dots(entries, 2, (16, 16), 32) + stages.serial(entries, 32, stages.logic(3, 60, 60))
         return bfm + levels, [bfm.cycles, weights.cycles + levels.cycles + 1]
 
 

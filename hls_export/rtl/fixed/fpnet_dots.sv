@@ -2,7 +2,7 @@
 // A product is subtracted where MINUS[o][t] is set.
 //
 // It uses as few multipliers as GAP cycles allow, sharing them between terms first and then between outputs.
-// `done` follows `start` by dots_cycles(OUTPUTS, TERMS, GAP). Without REGISTERED it comes one cycle sooner,
+// `done` follows `start` by dots_cycles(OUTPUTS, TERMS, GAP, BITS). Without REGISTERED it comes one cycle sooner,
 // and the sums are valid in that cycle only.
 `default_nettype none
 
@@ -35,18 +35,26 @@ module fpnet_dots
   logic complete;
 
   if (dots_are_direct(TERMS, GAP)) begin : g_direct
+    localparam int SPLIT = int'(adder_is_split(TERMS, BITS));
+
     for (genvar o = 0; o < OUTPUTS; o++) begin : g_output
       (* use_dsp = "yes" *) product_t [TERMS-1:0] products;
-      logic [BITS-1:0] total;
+      logic [1:0][BITS-1:0] halves, late_halves;
 
-      always_ff @(posedge clk) for (int t = 0; t < TERMS; t++) products[t] <= $signed(a[o][t]) * $signed(b[o][t]);
-      always_comb begin
-        total = BITS'(OFFSET);
-        for (int t = 0; t < TERMS; t++) total = MINUS[o][t] ? total - BITS'(products[t]) : total + BITS'(products[t]);
+      always_ff @(posedge clk) begin
+        for (int t = 0; t < TERMS; t++) products[t] <= $signed(a[o][t]) * $signed(b[o][t]);
       end
-      assign totals[o] = total;
+      always_comb begin
+        halves = {BITS'(0), BITS'(OFFSET)};
+        for (int t = 0; t < TERMS; t++) begin
+          if (MINUS[o][t]) halves[t&SPLIT] -= BITS'(products[t]);
+          else halves[t&SPLIT] += BITS'(products[t]);
+        end
+      end
+      fpnet_delay #(2 * BITS, SPLIT) stage (.clk, .rst(1'b0), .d(halves), .q(late_halves));
+      assign totals[o] = late_halves[0] + late_halves[1];
     end
-    fpnet_delay #(1, 1) timer (.clk, .rst, .d(start), .q(complete));
+    fpnet_delay #(1, 1 + SPLIT) timer (.clk, .rst, .d(start), .q(complete));
   end else begin : g_shared
     localparam int TERM_STEPS = steps_for(TERMS, GAP), OUT_STEPS = steps_for(OUTPUTS, GAP / TERM_STEPS);
     localparam int MULTIPLIERS = ceil_div(TERMS, TERM_STEPS), ADDERS = ceil_div(OUTPUTS, OUT_STEPS);

@@ -18,10 +18,16 @@ package fpnet_fixed_pkg;
     return gap == 1 && terms <= 6;
   endfunction
 
-  function automatic int dots_cycles(int outputs, int terms, int gap);
+  // Whether that adder takes a second cycle: many terms and a long carry are too deep for one.
+  function automatic bit adder_is_split(int terms, int bits);
+    return terms > SUM_RADIX && bits > 32;
+  endfunction
+
+  function automatic int dots_cycles(int outputs, int terms, int gap, int bits = 32);
     int term_steps = steps_for(terms, gap);
     int steps = term_steps * steps_for(outputs, gap / term_steps);
-    return dots_are_direct(terms, gap) ? 2 : steps + 4 + sum_stages(ceil_div(terms, term_steps));
+    if (dots_are_direct(terms, gap)) return 2 + int'(adder_is_split(terms, bits));
+    return steps + 4 + sum_stages(ceil_div(terms, term_steps));
   endfunction
 
   function automatic int rescale_cycles(int lanes, int gap);
@@ -33,20 +39,8 @@ package fpnet_fixed_pkg;
   endfunction
 
   function automatic int eigenvector_cycles(int antennas, int gap);
-    return dots_cycles(4, 2 * antennas, gap) + 1 + rescale_cycles(3, gap) + dots_cycles(1, 3, gap) + 2;
-  endfunction
-
-  // The position of the highest one, counted from 1; 0 if there is none. A tree keeps the path short.
-  function automatic logic [5:0] bit_length(logic [62:0] x);
-    logic [63:0] any = {x, 1'b1};
-    logic [63:0][5:0] position = '0;
-    for (int level = 0; level < 6; level++) begin
-      for (int i = 0; i < 32 >> level; i++) begin
-        position[i] = any[2*i+1] ? position[2*i+1] | 6'(1 << level) : position[2*i];
-        any[i] = any[2*i+1] || any[2*i];
-      end
-    end
-    return position[0];
+    int gram_cycles = dots_cycles(4, 2 * antennas, gap, 31 + $clog2(2 * antennas + 1)) + 1;
+    return gram_cycles + rescale_cycles(3, gap) + dots_cycles(1, 3, gap) + 2;
   endfunction
 
   // Saturates to -127..127.

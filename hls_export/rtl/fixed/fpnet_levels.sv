@@ -1,5 +1,5 @@
 // The log amplitude of each entry: level = 8 log2(|h|^2, made odd) - 128, rounded down from 6 bits of the power.
-// `done` follows `start` by levels_cycles(ENTRIES, GAP).
+// `done` follows `start` by dots_cycles(ENTRIES, 2, GAP) + steps_for(ENTRIES, GAP) + 3.
 `default_nettype none
 
 module fpnet_levels
@@ -34,18 +34,21 @@ module fpnet_levels
 
   for (genvar i = 0; i < UNITS; i++) begin : g_unit
     logic [31:0] odd;
-    logic [4:0] octave;
+    logic [4:0] next_octave, octave, late_octave, fraction;
 
+    fpnet_bit_length #(31) leading_one (.x(picked[i][31:1]), .length(next_octave));
     always_ff @(posedge clk) begin
-      odd    <= picked[i] | 32'b1;
-      octave <= 5'(bit_length(63'(picked[i][31:1])));
+      odd         <= picked[i] | 32'b1;
+      octave      <= next_octave;
+      late_octave <= octave;
+      fraction    <= 5'({odd, 5'b0} >> octave);
     end
-    assign results[i] = {!octave[4], octave[3:0], LOGARITHMS[5'({odd, 5'b0} >> octave)]};
+    assign results[i] = {!late_octave[4], late_octave[3:0], LOGARITHMS[fraction]};
   end
 
   fpnet_collect #($bits(results), STEPS) gather (.clk, .push(1'b1), .word(results), .words(collected));
   wire unused = &collected;
-  fpnet_delay #(1, 1) last_timer (.clk, .rst, .d(last_picked), .q(last));
+  fpnet_delay #(1, 2) last_timer (.clk, .rst, .d(last_picked), .q(last));
   always_ff @(posedge clk) if (GAP == 1 || last) levels <= collected[ENTRIES-1:0];
   fpnet_delay #(1, 1) timer (.clk, .rst, .d(last), .q(done));
 endmodule

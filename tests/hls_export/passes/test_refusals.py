@@ -137,3 +137,10 @@ def test_a_dense_layer_on_transposed_values_is_refused():
     attribute("perm", [0, 3, 2, 1])(model, model.get_nodes_by_op_type("Transpose")[-1])
     with pytest.raises(FpnetError, match=r"node encoder_dense \(MatMul\): its input is transposed"):
         converted(model)
+
+
+def test_a_zone_without_a_score_is_refused():
+    model = graph(*COMPACT_AP)
+    model.graph.output.pop()
+    with pytest.raises(FpnetError, match="the outputs bfm, zone: "):
+        converted(model)
