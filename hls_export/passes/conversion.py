@@ -105,7 +105,8 @@ class Conversion:
 
     def name(self, role: Role, job: str) -> str:
         """For an operator and its output: encoder_align, or encoder_align2 if that is taken."""
-        taken = {node.name for node in self.hardware.graph.node}
+        layers = {node.name for node in self.model.graph.node}  # whose streams will have their names
+        taken = layers | {stream for node in self.hardware.graph.node for stream in node.output}
         names = (f"{role}_{job}{number if number > 1 else ''}" for number in range(1, len(taken) + 2))
         return next(name for name in names if name not in taken)
 

@@ -91,7 +91,7 @@ def levels(conversion: Conversion, node: NodeProto) -> None:
     ]
     if not hosts or hosts[0].outputs[1:]:
         raise refusal(node, "it must come once, after an Svd of the same input")
-    stream = Stream(conversion.name(Role.ENCODER, "levels"), tones, entries, LANE_BITS)
+    stream = Stream(conversion.name(Role.ENCODER, "svd_levels"), tones, entries, LANE_BITS)
     hosts[0].connect([csi], [*hosts[0].outputs, stream])
     conversion.give(node.output[0], View.of(stream, (tones, entries), Role.ENCODER))
 

@@ -46,6 +46,3 @@ def rotate(bfm: Tensor, q: Tensor) -> Tensor:
 def derotate(bfm: Tensor, entries: int) -> Tensor:
     """The BFM with its quadrants taken out."""
     return rotate(bfm, -quadrants(bfm, entries))
-
-
-turn, upright = rotate, derotate
