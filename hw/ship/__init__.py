@@ -2,6 +2,7 @@
 
 import ast
 import shutil
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -26,7 +27,7 @@ _DRIVER_HEAD = f'''# {SPDX}
 Run it as root.
 """
 
-from __future__ import annotations  # PYNQ 3.0's numpy cannot evaluate them
+from __future__ import annotations  # they are written for a newer numpy
 '''
 
 
@@ -64,15 +65,21 @@ def model_files(design: Design) -> list[str]:
 
 def driver_script() -> str:
     """The driver's modules as one file, with their imports of other packages gathered at the top."""
-    imports: set[str] = set()
+    plain: set[str] = set()
+    names: dict[str, set[str]] = defaultdict(set)  # by the module that they come from
     parts = []
-    for name in _DRIVER_MODULES:
-        text = Path(driver.__file__).with_name(f"{name}.py").read_text(encoding="utf-8")
-        lines = [node for node in ast.parse(text).body if isinstance(node, ast.Import | ast.ImportFrom)]
-        imports |= {ast.unparse(line) for line in lines if not getattr(line, "level", 0)}
-        body = "\n".join(text.splitlines()[lines[-1].end_lineno :]).strip()
-        parts.append(f"# ---- {name}\n\n{body}\n")
-    return "\n".join([_DRIVER_HEAD, *sorted(imports), "\n", "\n\n".join(parts)])
+    for module in _DRIVER_MODULES:
+        text = Path(driver.__file__).with_name(f"{module}.py").read_text(encoding="utf-8")
+        imports = [node for node in ast.parse(text).body if isinstance(node, ast.Import | ast.ImportFrom)]
+        for node in imports:
+            if isinstance(node, ast.Import):
+                plain.add(ast.unparse(node))
+            elif node.module and not node.level:
+                names[node.module].update(map(ast.unparse, node.names))
+        body = "\n".join(text.splitlines()[imports[-1].end_lineno :]).strip()
+        parts.append(f"# ---- {module}\n\n{body}\n")
+    gathered = [f"from {module} import {', '.join(sorted(names[module]))}" for module in sorted(names)]
+    return "\n".join([_DRIVER_HEAD, *sorted(plain), *gathered, "\n", "\n\n".join(parts)])
 
 
 def _copy(paths: Iterable[Path], folder: Path) -> None:
