@@ -8,8 +8,8 @@ OPERATOR_FAULTS = {
     "clips one too early": ("shared", "ap", "requant", "y = OUT_BITS'(LOW)", "y = OUT_BITS'(LOW + 1)"),
     "input loses its sign": ("shared", "sta", "chain", "operand * x[j]", "operand * $unsigned(x[j])"),
     "weight loses its sign": ("fast", "ap", "chain", "$signed(digits[j][k])", "digits[j][k]"),
-    "accumulator never restarts": ("fast", "sta", "sum", "starting ? start : total", "total"),
-    "accumulator ignores stalls": ("fast", "sta", "sum", "if (enabled) total", "total"),
+    "accumulator never restarts": ("fast", "sta", "sum", "starting || !ACCUMULATES", "!ACCUMULATES"),
+    "accumulator ignores stalls": ("fast", "sta", "sum", "enabled || !ACCUMULATES", "1'b1"),
     "matrix drops its ready": ("fast", "ap", "matrix", "room || !ends_beat", "1'b1"),
     "matrix misses a reset": ("fast", "sta", "matrix", ".rst, .d(claim)", ".rst(0), .d(claim)"),
     "a pass is gathered twice": ("small", "sta", "matrix", "if (pass_done) earlier", "earlier"),
@@ -32,7 +32,7 @@ OPERATOR_FAULTS = {
     "threshold is signed": ("small", "ap", "result", "{score > threshold", "{int'(score) > int'(threshold)"),
     "reserved bit set": ("small", "ap", "result", "m_data[63:49] = '0", "m_data[63:49] = 15'h4000"),
     "quadrant tie": ("small", "sta", "quadrants", "plus_sum == 0 || ", ""),
-    "negation is one short": ("fast", "sta", "derotate", "lane_t'(late_negated)", "'0"),
+    "negation is one short": ("fast", "sta", "derotate", ".start(late_negated)", ".start('0)"),
     "rotates the wrong way": ("small", "ap", "rotate", "== int'(INVERSE)", "!= int'(INVERSE)"),
 }
 

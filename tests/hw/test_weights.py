@@ -31,6 +31,7 @@ FAULTS = {
     "length is ignored": ("loader", "RESIDUE && past_tables", "RESIDUE"),
     "half the tables are lost": ("loader", "TABLE_BYTES - 1", "TABLE_BYTES / 2"),
     "a reset trusts half a model": ("loader", "if (loading && rst) spoiled", "if (rst) whole"),
+    "a table takes another's bytes": ("table", " && ours", ""),
     "a load does not wait for frames": ("frame_gate", " && &level", ""),
     "the gate closes in mid-frame": ("frame_gate", "open && !may_close && !rst", "1'b0"),
     "outputs are not cleared": ("ap", "!weights_ok ? '0 : ", ""),
