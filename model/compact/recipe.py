@@ -29,9 +29,9 @@ from fpnet.model.training.trainer import Phase, Trainer, codec_sgcs
 LINEAR_CODEC = Phase("Linear codec", 2000, 3e-4, 256)
 # Without decay a few weights grow large, and coarsen the 8-bit grid.
 CODEC = Phase("Codec", 5000, 2e-2, 256, optimiser=partial(Muon, decay=0.03))
-HEAD = Phase("Head and detector", 10_000, 3e-2, 512, optimiser=partial(Muon, decay=0.02))
+HEAD = Phase("Head and detector", 14_000, 3e-2, 1024, optimiser=partial(Muon, decay=0.02))
 QUANTISED_DECODER = Phase("Quantised: decoder", 800, 5e-4, 256, optimiser=Muon)
-QUANTISED_HEAD = Phase("Quantised: head and detector", 600, 5e-4, 512, optimiser=Muon)
+QUANTISED_HEAD = Phase("Quantised: head and detector", 600, 5e-4, 1024, optimiser=Muon)
 ADAPTED_CODEC = Phase("Adapting: codec", 1000, 2e-3, 256, optimiser=Muon)
 ADAPTED_HEAD = Phase("Adapting: head and detector", 1500, 1e-2, 512, optimiser=Muon)
 
@@ -170,7 +170,7 @@ def _straight_through(
 
 def _pool_size(trainer: Trainer, phase: Phase, values: int) -> int:
     steps, _ = trainer.plan(phase)
-    return min(values // min(trainer.train.bfm[0].numel(), _COUNTED_VALUES), steps * phase.batch // _REUSE)
+    return min(values // min(trainer.train.inputs[0].numel(), _COUNTED_VALUES), steps * phase.batch // _REUSE)
 
 
 def _draw(count: int, *columns: Tensor) -> list[Tensor]:
