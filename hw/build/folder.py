@@ -9,7 +9,7 @@ from fpnet.base.errors import FpnetError
 from fpnet.base.templates import render
 from fpnet.hw import ship
 from fpnet.hw.build import stamps
-from fpnet.hw.build.plan import PLAN, SELFTEST, Bitstream, Plan
+from fpnet.hw.build.plan import PLAN, SELFTEST, Bitstream, BuildPlan
 from fpnet.hw.design import Design, Frames
 from fpnet.hw.ecp5 import constraints
 from fpnet.hw.emit import copy_source, write_source
@@ -43,7 +43,7 @@ def write(design: Design, golden: Frames, origin: Mapping[str, object], folder: 
     _list_verified(design, selftest, [PLAN, *settings], folder)
 
 
-def _plan(design: Design, selftest: SelfTest | None) -> Plan:
+def _plan(design: Design, selftest: SelfTest | None) -> BuildPlan:
     shells = {
         name: Bitstream(
             shell_top(design, name),
@@ -66,7 +66,7 @@ def _plan(design: Design, selftest: SelfTest | None) -> Plan:
             selftest.clock_mhz,
         )
     has_processor = design.board.board_part is not None
-    return Plan(design.board, bitstreams | (shells if has_processor else {}))
+    return BuildPlan(design.board, bitstreams | (shells if has_processor else {}))
 
 
 def _list_verified(design: Design, selftest: SelfTest | None, settings: list[str], folder: Path) -> None:
@@ -77,7 +77,7 @@ def _list_verified(design: Design, selftest: SelfTest | None, settings: list[str
         tables += [f"{SELFTEST}/{selftest.table}"]
     kinds = {"fixed": logic, "loadable": tables} if design.loadable else {"fixed": logic + tables}
     listed = {kind: stamps.checksums(folder, names) for kind, names in kinds.items()}
-    stamps.Listing(design.digest, listed).save(folder / stamps.VERIFIED)
+    stamps.Checksums(design.digest, listed).save(folder / stamps.VERIFIED)
 
 
 def _write_golden_bench(design: Design, folder: Path) -> None:

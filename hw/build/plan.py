@@ -25,7 +25,7 @@ class Bitstream:
 
 
 @dataclass(frozen=True)
-class Plan:
+class BuildPlan:
     board: Board
     bitstreams: dict[str, Bitstream]  # "selftest" if the board has pins, "sta" and "ap" if a processor
 
@@ -37,9 +37,9 @@ class Plan:
         write_json(folder / PLAN, asdict(self))
 
     @staticmethod
-    def load(folder: Path) -> "Plan":
+    def load(folder: Path) -> "BuildPlan":
         with naming(path := folder / PLAN):
             try:
-                return TypeAdapter(Plan).validate_json(path.read_bytes())
+                return TypeAdapter(BuildPlan).validate_json(path.read_bytes())
             except ValidationError:
                 raise FpnetError("It is cut short or damaged. Write the build folder again.") from None

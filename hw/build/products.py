@@ -6,8 +6,8 @@ from typing import Any
 
 from fpnet.base.errors import FpnetError
 from fpnet.hw.build import stamps
-from fpnet.hw.build.plan import PLAN, SELFTEST, Plan
-from fpnet.hw.build.stamps import Listing
+from fpnet.hw.build.plan import PLAN, SELFTEST, BuildPlan
+from fpnet.hw.build.stamps import Checksums
 from fpnet.hw.ecp5 import reports as nextpnr
 from fpnet.hw.vivado import reports as vivado
 
@@ -46,7 +46,7 @@ class Built:
 
 def read(folder: Path) -> Built:
     try:
-        plan, verified = Plan.load(folder), Listing.load(folder / stamps.VERIFIED)
+        plan, verified = BuildPlan.load(folder), Checksums.load(folder / stamps.VERIFIED)
     except FpnetError:
         return Built(missing={"any": f"the folder has no whole {PLAN} and {stamps.VERIFIED}"})
     built = Built()
@@ -58,7 +58,7 @@ def read(folder: Path) -> Built:
     return built
 
 
-def _product(folder: Path, plan: Plan, verified: Listing, design: str) -> Product:
+def _product(folder: Path, plan: BuildPlan, verified: Checksums, design: str) -> Product:
     bitstream, stamp_name = f"{design}.bit", stamps.stamp_of(design)
     reports = nextpnr if plan.tool == "nextpnr" else vivado
     if not (folder / stamp_name).exists():
@@ -67,7 +67,7 @@ def _product(folder: Path, plan: Plan, verified: Listing, design: str) -> Produc
         tried = any((folder / name).exists() for name in reports.report_files(design))
         raise FpnetError("its build failed or was stopped" if tried else NOT_BUILT)
 
-    stamp, fixed = Listing.load(folder / stamp_name), verified.of("fixed")
+    stamp, fixed = Checksums.load(folder / stamp_name), verified.of("fixed")
     inputs = {
         name: digest for name, digest in stamp.of("input").items() if name not in verified.of("loadable")
     }

@@ -5,15 +5,16 @@ from pathlib import Path
 from fpnet.base.errors import FpnetError
 from fpnet.base.progress import say
 from fpnet.hw.build import products, stamps
-from fpnet.hw.build.plan import SELFTEST, Plan
+from fpnet.hw.build.plan import SELFTEST, BuildPlan
 from fpnet.hw.build.products import NOT_BUILT, Built
+from fpnet.hw.design import CORES
 from fpnet.hw.ecp5 import runner as nextpnr
 from fpnet.hw.vivado import runner as vivado
 
 
 def build(folder: Path, vivado_command: str | None = None) -> Built:
     """Build what is not validly built yet."""
-    verified, plan = stamps.check_verified(folder), Plan.load(folder)
+    verified, plan = stamps.check_verified(folder), BuildPlan.load(folder)
     if not plan.bitstreams:
         raise FpnetError(
             f"The board file of {plan.board.name} has neither [pins] nor a board_part, so there is no design "
@@ -29,7 +30,8 @@ def build(folder: Path, vivado_command: str | None = None) -> Built:
             vivado.build(folder, list(missing), vivado_command)
 
     built = products.read(folder)
-    for design, reason in built.missing.items():
+    if built.missing:
+        design, reason = next(iter(built.missing.items()))
         raise FpnetError(f"{folder}: the build left no valid {design}.bit: {reason}.")
     for design, product in built.designs.items():
         say(f"{product.file} {_advice(design, product.model, verified.model)}")
@@ -40,14 +42,15 @@ def _advice(design: str, built_with: str, model: str) -> str:
     """A digest is 8 hex digits for the STA's encoder, then 8 for the AP, whose file names the encoder too."""
     if built_with == model:
         return f"holds model {model}."
-    stale = {"sta": built_with[:8] != model[:8], "ap": True}
-    files = [f"{core}.weights" for core in stale if stale[core] and design in (core, SELFTEST)]
+    same_encoder = built_with[:8] == model[:8]
+    cores = CORES if design == SELFTEST else (design,)
+    files = [f"{core}.weights" for core in cores if not (core == "sta" and same_encoder)]
     return f"serves model {model}: " + (f"load {' and '.join(files)}." if files else "it needs nothing new.")
 
 
 def program(folder: Path, vivado_command: str | None = None) -> None:
     """Put selftest.bit into the FPGA over JTAG, where it stays until the power goes."""
-    plan, built = Plan.load(folder), products.read(folder)
+    plan, built = BuildPlan.load(folder), products.read(folder)
     if SELFTEST not in built.designs:
         reason = built.missing.get(SELFTEST, f"the board file of {plan.board.name} has no [pins]")
         raise FpnetError(f"{folder} has no selftest.bit to program: {reason}.")

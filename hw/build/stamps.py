@@ -19,7 +19,7 @@ _NAMES_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Listing:
+class Checksums:
     """In verified.txt the kinds are "fixed" and "loadable"; in a build's stamp, "input" and "output"."""
 
     model: str
@@ -35,7 +35,7 @@ class Listing:
             draft.write_text("".join([f"model {self.model}\n", *lines]))
 
     @staticmethod
-    def load(path: Path) -> "Listing":
+    def load(path: Path) -> "Checksums":
         kinds: dict[str, dict[str, str]] = {}
         with naming(path):
             try:
@@ -44,7 +44,7 @@ class Listing:
                     kinds.setdefault(kind, {})[name] = f"{crc} {size}"
             except ValueError:
                 raise FpnetError("It is cut short or damaged.") from None
-        return Listing(model, kinds)
+        return Checksums(model, kinds)
 
 
 def stamp_of(design: str) -> str:
@@ -66,9 +66,9 @@ def changed(folder: Path, listed: Mapping[str, str]) -> list[str]:
     return [name for name, digest in listed.items() if checksum(folder / name) != digest]
 
 
-def check_verified(folder: Path) -> Listing:
+def check_verified(folder: Path) -> Checksums:
     """Refuse a folder whose RTL, tables or settings are not those that were verified."""
-    verified = Listing.load(folder / VERIFIED)
+    verified = Checksums.load(folder / VERIFIED)
     if names := changed(folder, verified.of("fixed", "loadable")):
         shown = ", ".join(names[:_NAMES_SHOWN]) + (" and more" if names[_NAMES_SHOWN:] else "")
         raise FpnetError(

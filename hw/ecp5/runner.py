@@ -10,50 +10,49 @@ from fpnet.base.progress import say
 from fpnet.hw import tools
 from fpnet.hw.boards import ECP5_PART, Board
 from fpnet.hw.build import stamps
-from fpnet.hw.build.plan import PLAN, SELFTEST, Plan
-from fpnet.hw.build.stamps import Listing
+from fpnet.hw.build.plan import PLAN, SELFTEST, BuildPlan
+from fpnet.hw.build.stamps import Checksums
 from fpnet.hw.ecp5 import reports
 from fpnet.hw.ecp5.constraints import CONSTRAINTS
 from fpnet.hw.yosys.mapping import Rtl, mapped
 
 _BITSTREAM = f"{SELFTEST}.bit"
+(_REPORT,) = reports.report_files(SELFTEST)
 _YOSYS_LOG, _NEXTPNR_LOG = (f"reports/{SELFTEST}_{tool}.log" for tool in ("yosys", "nextpnr"))
 _PACKAGES = {"BG": "CABGA", "MG": "CSFBGA"}
 
 
-def build(folder: Path, plan: Plan, verified: Listing) -> None:
-    design, (report,), stamp = (
-        plan.bitstreams[SELFTEST],
-        reports.report_files(SELFTEST),
-        stamps.stamp_of(SELFTEST),
-    )
+def build(folder: Path, plan: BuildPlan, verified: Checksums) -> None:
+    selftest, stamp = plan.bitstreams[SELFTEST], stamps.stamp_of(SELFTEST)
     nextpnr, ecppack = tools.ecp5_command("nextpnr_ecp5"), tools.ecp5_command("ecppack")
-    inputs = stamps.checksums(folder, [PLAN, CONSTRAINTS, *design.sources, *design.memories])
-    if earlier := stamps.set_aside(folder, [stamp, _BITSTREAM, report, _YOSYS_LOG, _NEXTPNR_LOG]):
+    inputs = stamps.checksums(folder, [PLAN, CONSTRAINTS, *selftest.sources, *selftest.memories])
+    if earlier := stamps.set_aside(folder, [stamp, _BITSTREAM, _REPORT, _YOSYS_LOG, _NEXTPNR_LOG]):
         say(f"The earlier build moved to {earlier}")
     (folder / "reports").mkdir(exist_ok=True)
+    log = folder / _NEXTPNR_LOG
 
     # These builds of the tools see the machine's files only under relative paths.
     with tempfile.TemporaryDirectory(prefix="fpnet-nextpnr-") as name:
         work = Path(name)
         say("Synthesising the self-test with Yosys...")
-        *sources, wrapper = (folder / source for source in design.sources)
-        rtl = Rtl(sources, sources[-1].stem, "ecp5", wrapper=wrapper)
+        rtl = Rtl.on_pins([folder / source for source in selftest.sources], plan.board.family)
         with mapped(rtl, "write_json", folder / _YOSYS_LOG) as netlist:
             shutil.copyfile(netlist, work / "netlist.json")
         shutil.copyfile(folder / CONSTRAINTS, work / CONSTRAINTS)
 
-        say(f"Placing and routing it for {design.clock_mhz:g} MHz with nextpnr...")
+        say(f"Placing and routing it for {selftest.clock_mhz:g} MHz with nextpnr...")
         files = ["--json", "netlist.json", "--lpf", CONSTRAINTS, "--textcfg", "routed", "--report", "report"]
-        options = [*_device(plan.board), "--freq", f"{design.clock_mhz}", "--timing-allow-fail"]
-        _call("nextpnr", [*nextpnr, *options, *files], work, folder / _NEXTPNR_LOG)
-        shutil.copyfile(work / "report", folder / report)
-        _check_timing(reports.read_report(work / "report"), design.clock_mhz, folder / _NEXTPNR_LOG)
+        try:
+            _call("nextpnr", [*nextpnr, *_device(plan.board), *files], work, log)
+        finally:  # it fails on missed timing too, but then with a report that names the path
+            if (work / "report").exists():
+                shutil.copyfile(work / "report", folder / _REPORT)
+                _check_timing(reports.read_report(folder / _REPORT), selftest.clock_mhz, log)
 
-        _call("ecppack", [*ecppack, "--compress", "routed", _BITSTREAM], work, folder / _NEXTPNR_LOG)
+        _call("ecppack", [*ecppack, "--compress", "routed", _BITSTREAM], work, log)
         shutil.copyfile(work / _BITSTREAM, folder / _BITSTREAM)
-    outputs = stamps.checksums(folder, [_BITSTREAM, report])
-    Listing(verified.model, {"input": inputs, "output": outputs}).save(folder / stamp)
+    outputs = stamps.checksums(folder, [_BITSTREAM, _REPORT])
+    Checksums(verified.model, {"input": inputs, "output": outputs}).save(folder / stamp)
 
 
 def _device(board: Board) -> list[str]:

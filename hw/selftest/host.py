@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fpnet.base.errors import FpnetError
 from fpnet.hw import driver
-from fpnet.hw.build.plan import Plan
+from fpnet.hw.build.plan import BuildPlan
 from fpnet.hw.driver import Accelerator, Frames
 from fpnet.hw.selftest.link import Bridge, SerialLink, connect
 from fpnet.hw.selftest.protocol import Command, Request
@@ -23,13 +23,11 @@ class Status:
     digest: str  # of the model that the board holds now
     cycles: dict[str, int]  # each core's latency, as its shell counted it
     clock_mhz: float
-    frames: (
-        int  # the folder's golden frames that matched over the UART: none if the board holds another model
-    )
+    frames: int  # golden frames that matched over the UART: none if the board holds another model
 
     def lines(self) -> list[str]:
         checked = f"{self.frames} golden frames are bit-exact over the UART"
-        other = "the run's is another, which --load sends"
+        other = "not the run's model, which --load sends"
         return [
             "Power-up test: PASS",
             f"Model {self.digest}: {checked if self.frames else other}",
@@ -75,7 +73,7 @@ class Connection:
 @contextmanager
 def open_board(folder: Path, port: str) -> Iterator[Connection]:
     """The board at the serial port, which must run a bitstream that serves the build folder's model."""
-    board = Plan.load(folder).board
+    board = BuildPlan.load(folder).board
     if not board.pins:
         raise FpnetError(
             f"The board file of {board.name} has no [pins], so there is no self-test to talk to."

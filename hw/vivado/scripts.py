@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fpnet.base.templates import render
 from fpnet.hw import driver
-from fpnet.hw.build.plan import SELFTEST, Plan
+from fpnet.hw.build.plan import SELFTEST, BuildPlan
 from fpnet.hw.design import Design
 from fpnet.hw.selftest.sources import SelfTest
 
@@ -13,7 +13,7 @@ _HERE = Path(__file__).parent
 _SETTINGS = "settings.tcl"
 
 
-def write_scripts(design: Design, plan: Plan, selftest: SelfTest | None, folder: Path) -> str:
+def write_scripts(design: Design, plan: BuildPlan, selftest: SelfTest | None, folder: Path) -> str:
     """Returns the name of the settings' file, which unlike the scripts is not the user's to edit."""
     for script in (_HERE / "files").iterdir():
         shutil.copyfile(script, folder / script.name)
@@ -26,7 +26,7 @@ def write_scripts(design: Design, plan: Plan, selftest: SelfTest | None, folder:
     return _SETTINGS
 
 
-def _settings(design: Design, plan: Plan) -> dict[str, float | str]:
+def _settings(design: Design, plan: BuildPlan) -> dict[str, float | str]:
     settings: dict[str, float | str] = {
         "part": design.board.part,
         "board_part": design.board.board_part or "",

@@ -34,6 +34,12 @@ class Rtl:
     read_options: str = ""  # for read_slang
     map_options: str = ""  # for the family's synthesis command
 
+    @staticmethod
+    def on_pins(sources: Sequence[Path], family: str, read_options: str = "") -> "Rtl":
+        """The last file holds the clock cells, and wraps the module of the file before it."""
+        *inner, wrapper = sources
+        return Rtl(inner, inner[-1].stem, family, wrapper=wrapper, read_options=read_options)
+
 
 def map_to_cells(rtl: Rtl, log: Path | None = None) -> Netlist:
     with mapped(rtl, "write_blif -cname", log) as blif:

@@ -70,11 +70,10 @@ class Netlist:
 
     def inputs(self, cell: Cell) -> Iterator[tuple[str, str]]:
         """The ports, without their bits' indices, and their nets. Clocks and constants are left out."""
-        outputs = self.type_of(cell).outputs
+        cell_type = self.type_of(cell)
         for pin, net in cell.pins:
             port = pin.partition("[")[0]
-            is_clock = "CLK" in port or port == "WCK" or (port == "C" and cell.kind.startswith("FD"))
-            if port not in outputs and not is_clock and net not in _CONSTANTS:
+            if port not in cell_type.outputs and port not in cell_type.clocks and net not in _CONSTANTS:
                 yield port, net
 
     @cached_property

@@ -15,6 +15,7 @@ from fpnet.hw.design import Design
 from fpnet.hw.selftest.sources import write_selftest
 from fpnet.hw.shell import shell_sources, shell_top
 from fpnet.hw.yosys import timing
+from fpnet.hw.yosys.cells import LIBRARIES
 from fpnet.hw.yosys.mapping import Rtl, map_to_cells
 from fpnet.hw.yosys.netlist import Netlist, Size
 from fpnet.hw.yosys.timing import HEAVY_LOADS, MOST_LEVELS, LogicPath, Net
@@ -89,11 +90,8 @@ def _map_selftest(design: Design, log: Path) -> Netlist:
     boxes = " ".join(f"--blackboxed-module {shell_top(design, core)}" for core in design.cores)
     with tempfile.TemporaryDirectory(prefix="fpnet-selftest-") as name:
         selftest = write_selftest(design, frames, Path(name))
-        *sources, wrapper = (Path(name, source) for source in selftest.sources)
-        rtl = Rtl(
-            [*shells, *sources], sources[-1].stem, design.board.family, wrapper=wrapper, read_options=boxes
-        )
-        return map_to_cells(rtl, log)
+        sources = [*shells, *(Path(name, source) for source in selftest.sources)]
+        return map_to_cells(Rtl.on_pins(sources, design.board.family, boxes), log)
 
 
 def synthesise(design: Design, logs: Path) -> dict[str, Synthesis]:
@@ -124,6 +122,6 @@ def violations(results: Mapping[str, Synthesis], design: Design) -> list[str]:
             for kind, most in target.budget.items()
             if (used := getattr(result, kind)) > most
         ]
-        if target.family == "ultrascale+":  # an ECP5 design is routed, and so really timed
+        if not LIBRARIES[target.family].routable:
             found += [f"{subject} has {fault}." for fault in result.faults()]
     return found

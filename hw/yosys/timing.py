@@ -47,7 +47,7 @@ class _Arrival:
 def logic_step(cell: CellType, port: str, depth: float) -> float:
     """Counts the levels of LUTs and carry chains."""
     if cell.job == "carry":
-        along_chain = port in ("CI", "CIN")
+        along_chain = port == cell.carry_in
         return (depth if along_chain else ceil(depth)) + cell.chain_bits / _CHAIN_BITS_A_LEVEL
     return ceil(depth) + (cell.job != "multiplier")
 
@@ -58,7 +58,7 @@ def multiply_step(cell: CellType, port: str, depth: float) -> float:
     Yosys leaves the add outside the DSP, as a LUT with inverters and a carry chain. Vivado takes it in.
     """
     if cell.job == "multiplier":
-        return depth + _MULTIPLY_LEVELS + (2 if depth else 0)
+        return MOST_LEVELS + depth if depth else _MULTIPLY_LEVELS  # anything ahead of it is too much
     return depth + (cell.job not in ("carry", "inverter"))
 
 
@@ -104,6 +104,7 @@ def heaviest_nets(netlist: Netlist, job: str | None = None) -> Iterator[Net]:
 
 
 def _bus(net: str) -> str:
+    """A name that all bits of a bus share. Yosys's own names, which hold a $, count up from bit to bit."""
     return re.sub(r"\d+", "", net) if "$" in net else re.sub(r"\[\d+\]", "", net)
 
 

@@ -82,9 +82,18 @@ module fpnet_selftest_bridge
             case (header.command)
               COMMAND_IDENTIFY: value <= IDENTITY;
               COMMAND_VERDICT: value <= verdict;
-              COMMAND_READ: {state, arvalid} <= {ACCESS, chosen};
-              COMMAND_WRITE: {state, awvalid, wvalid} <= {ACCESS, chosen, chosen};
-              COMMAND_SEND, COMMAND_SEND_LAST: {state, start} <= {STREAM, 1'b1};
+              COMMAND_READ: begin
+                arvalid <= chosen;
+                state   <= ACCESS;
+              end
+              COMMAND_WRITE: begin
+                {awvalid, wvalid} <= {chosen, chosen};
+                state <= ACCESS;
+              end
+              COMMAND_SEND, COMMAND_SEND_LAST: begin
+                start <= 1'b1;
+                state <= STREAM;
+              end
               default: outcome <= OUTCOME_DAMAGED;
             endcase
         end
@@ -101,7 +110,10 @@ module fpnet_selftest_bridge
       default: if (!replying) state <= LISTEN;
     endcase
 
-    if (rst) {state, start, awvalid, wvalid, arvalid} <= {LISTEN, 7'd0};
+    if (rst) begin
+      state <= LISTEN;
+      {start, awvalid, wvalid, arvalid} <= '0;
+    end
   end
 endmodule
 

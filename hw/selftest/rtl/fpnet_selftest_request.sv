@@ -30,7 +30,9 @@ module fpnet_selftest_request
 
   always_ff @(posedge clk) begin
     if (s_valid) escaped <= s_data == SLIP_ESC;
-    data <= !escaped ? s_data : s_data == SLIP_ESC_END ? SLIP_END : s_data == SLIP_ESC_ESC ? SLIP_ESC : s_data;
+    data <= s_data;
+    if (escaped && s_data == SLIP_ESC_END) data <= SLIP_END;
+    if (escaped && s_data == SLIP_ESC_ESC) data <= SLIP_ESC;
     data_valid <= s_valid && s_data != SLIP_END && s_data != SLIP_ESC;
     delimiter <= s_valid && s_data == SLIP_END;
 
@@ -46,7 +48,10 @@ module fpnet_selftest_request
 
     ended <= delimiter && header_bytes != '0;
     if (delimiter) intact <= crc_right && word_bytes == 4;
-    if (delimiter || rst) {crc, header_bytes, word_bytes} <= {32'hFFFF_FFFF, 4'd0, $bits(word_bytes)'(0)};
+    if (delimiter || rst) begin
+      crc <= '1;
+      {header_bytes, word_bytes} <= '0;
+    end
     if (rst) {escaped, data_valid, delimiter, ended} <= '0;
   end
 endmodule

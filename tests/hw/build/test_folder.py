@@ -5,7 +5,7 @@ import pytest
 
 from fpnet.base.errors import FpnetError
 from fpnet.hw.build import run
-from fpnet.hw.build.plan import Plan
+from fpnet.hw.build.plan import BuildPlan
 from tests.hw.build.support import verilate, write_folder
 from tests.hw.shell_support import stand_in
 
@@ -31,7 +31,7 @@ def test_it_carries_both_licences_and_no_path(design, tmp_path):
 def test_the_board_decides_which_designs_there_are(design, tmp_path):
     def designs(**changes):
         write_folder(replace(design, board=replace(design.board, **changes)), tmp_path / "build")
-        return list(Plan.load(tmp_path / "build").bitstreams)
+        return list(BuildPlan.load(tmp_path / "build").bitstreams)
 
     assert designs() == ["selftest", "sta", "ap"]
     assert designs(board_part=None) == ["selftest"]

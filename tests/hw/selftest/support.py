@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fpnet.hw.boards import board
-from fpnet.hw.build.plan import Plan
+from fpnet.hw.build.plan import BuildPlan
 from tests.hw.build.support import verilate
 
 HERE = Path(__file__).parent
@@ -30,12 +30,12 @@ def with_fast_uart(design):
 def sources(folder):
     return [
         HERE / "primitives.sv",
-        *(folder / name for name in Plan.load(folder).bitstreams["selftest"].sources),
+        *(folder / name for name in BuildPlan.load(folder).bitstreams["selftest"].sources),
     ]
 
 
 def build_board(folder):
-    top = Plan.load(folder).bitstreams["selftest"].top
+    top = BuildPlan.load(folder).bitstreams["selftest"].top
     options = [
         "--cc",
         "--exe",
@@ -54,7 +54,7 @@ def build_board(folder):
 def tables_of(folder):
     """A folder in which the RTL finds its memory files."""
     with tempfile.TemporaryDirectory() as name:
-        for table in Plan.load(folder).bitstreams["selftest"].memories:
+        for table in BuildPlan.load(folder).bitstreams["selftest"].memories:
             shutil.copy(folder / table, name)
         yield Path(name)
 
