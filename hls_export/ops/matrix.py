@@ -12,7 +12,7 @@ from fpnet.hls_export.ops.layer import Layer, Requant
 from fpnet.hls_export.ops.matrix_fold import LayerShape, MatrixFold, Unit, units
 from fpnet.hls_export.ops.node import Operator, Option, Parameters, Role
 from fpnet.hls_export.ops.stream import Stream, signed_bits
-from fpnet.hls_export.ops.tables import Table, bias_table, weight_tables
+from fpnet.hls_export.ops.tables import Table, bias_table, needs_opaque_tables, weight_tables
 
 _LAYER_ARRAYS = ("weights", "bias")
 _LAYER_NUMBERS = ("taps", "weight_bits", "bias_bits", "loadable", "vectors")
@@ -137,6 +137,8 @@ class Matrix(Operator):
         }
         if self.layer.loadable:
             values |= {key: self.get_nodeattr(key) for key in ("bus_bits", "weights_base", "biases_base")}
+        else:
+            values["opaque"] = needs_opaque_tables(unit, self.layer.weights)
         return {key.upper(): value for key, value in values.items()}
 
     def side_connections(self) -> dict[str, str]:

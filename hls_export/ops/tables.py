@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 from fpnet.hls_export.ops.layer import Integers
 from fpnet.hls_export.ops.matrix_fold import Unit, set_stride
 
+_MOST_LOADS = 64  # multipliers that one register may drive
+_SHALLOW_WORDS = 12
+
 
 @dataclass(frozen=True)
 class Table:
@@ -37,6 +40,24 @@ class Table:
 
 def weight_tables(unit: Unit, weights: Integers) -> list[Table]:
     """One for each position in a chain, with the order and the borrows of rtl/fpnet_mac_array.sv."""
+    by_position = _digits(unit, weights).reshape(unit.chain, unit.shape.sets, unit.steps, -1)
+    return [Table.of(digits, unit.shape.w_bits) for digits in by_position]
+
+
+def needs_opaque_tables(unit: Unit, weights: Integers) -> bool:
+    """Whether synthesis, if it saw these fixed weights, could change the DSP count or make a heavy net."""
+    words = unit.shape.sets * unit.steps
+    digits = _digits(unit, weights).reshape(unit.chain, words, unit.fold.chains, unit.groups, unit.pack)
+    for by_input in digits.transpose(0, 2, 3, 1, 4).reshape(-1, unit.groups, words, unit.pack):
+        constant = (by_input == by_input[:, :1]).all((1, 2)).any()
+        if constant or len({operand.tobytes() for operand in by_input}) < unit.groups:
+            return True
+    # A shallow table has few different columns, and synthesis would merge the registers of equal ones.
+    return words <= _SHALLOW_WORDS and unit.fold.chains * unit.groups * unit.shape.vectors > _MOST_LOADS
+
+
+def _digits(unit: Unit, weights: Integers) -> Integers:
+    """[position, set, round, beat, slice, chain, group, packed output]"""
     shape, fold = unit.shape, unit.fold
     w = _by_round(unit, weights)
     w = _pad(w, 2, unit.groups * unit.pack).reshape(shape.sets, unit.rounds, unit.groups, unit.pack, -1)
@@ -44,9 +65,7 @@ def weight_tables(unit: Unit, weights: Integers) -> list[Table]:
         w[:, :, :, k] -= w[:, :, :, k - 1] < 0
     w = _pad(w.reshape(*w.shape[:4], shape.in_beats, -1), 5, fold.slices * fold.chains * unit.chain)
     w = w.reshape(*w.shape[:5], fold.slices, fold.chains, unit.chain)
-    # set, round, group, packed output, beat, slice (l), chain, position (j)
-    digits = np.einsum("srgkblcj->jsrblcgk", w).reshape(unit.chain, shape.sets, unit.steps, -1)
-    return [Table.of(position, shape.w_bits) for position in digits]
+    return np.einsum("srgkblcj->jsrblcgk", w)
 
 
 def bias_table(unit: Unit, bias: Integers) -> Table:

@@ -26,6 +26,7 @@ module fpnet_mac_array
     parameter bit ACCUMULATES   = 1,  // 0 if `first` is always high
     parameter int WORDS         = 2,
     parameter bit BLOCK         = 0,
+    parameter bit OPAQUE        = 0,
     parameter     NAME          = "",
     parameter int BUS_BITS      = 0,
     parameter int BASE          = 0
@@ -62,7 +63,7 @@ module fpnet_mac_array
       always_ff @(posedge clk) late_address <= g_position[j-1].late_address;
     end
     fpnet_table #(
-        .WIDTH(WORD_BITS), .DEPTH(WORDS), .BLOCK(BLOCK), .FILE({NAME, "_w", HEX[j], ".mem"}),
+        .WIDTH(WORD_BITS), .DEPTH(WORDS), .BLOCK(BLOCK), .OPAQUE(OPAQUE), .FILE({NAME, "_w", HEX[j], ".mem"}),
         .BUS_BITS(BUS_BITS), .BASE(BASE + j * table_bytes(WORD_BITS, WORDS))
     ) weights (.clk, .address(late_address), .word(words[j]), .table_bus);
 

@@ -54,6 +54,7 @@ module fpnet_matrix
     parameter bit BLOCK         = 0,  // the weights lie in block RAM
     parameter bit BLOCK_BIASES  = 0,
     parameter bit BLOCK_REPLAY  = 0,
+    parameter bit OPAQUE        = 0,  // synthesis must not drop or merge multipliers for these weights' sake
     parameter int DEPTH         = 2,
     // Loadable tables: see fpnet_table
     parameter int BUS_BITS      = 0,
@@ -149,7 +150,10 @@ module fpnet_matrix
   logic late_step, late_first;
   logic [ACC_BITS-1:0] totals[OUTPUTS][VECTORS];
 
-  fpnet_select #(SLICE_BITS, SLICES, STAGED) select (.clk, .x((SLICES * SLICE_BITS)'(x)), .index(slice), .y(lanes));
+  // Spare lanes meet zero weights. A multiplier that had only a constant one would be optimised away.
+  wire [SLICES*SLICE_BITS-1:0] padded = (SLICES * SLICE_BITS)'({SLICES == 1 ? x : '0, x});
+
+  fpnet_select #(SLICE_BITS, SLICES, STAGED) select (.clk, .x(padded), .index(slice), .y(lanes));
   fpnet_delay #($bits(word_t), int'(STAGED)) word_delay (.clk, .rst(1'b0), .d(word_address), .q(late_word_address));
   fpnet_delay #($bits(bias_t), TO_ACCUMULATOR - 1 - int'(BLOCK_BIASES)) bias_delay (
       .clk, .rst, .d(bias_address), .q(late_bias_address)
@@ -164,7 +168,7 @@ module fpnet_matrix
   fpnet_mac_array #(
       .OUTPUTS(OUTPUTS), .VECTORS(VECTORS), .CHAINS(CHAINS), .CHAIN(CHAIN), .PACK(PACK), .FIELD(FIELD),
       .PRODUCT_STAGE(PRODUCT_STAGE), .X_BITS(IN_BITS), .X_SIGNED(IN_SIGNED), .W_BITS(W_BITS), .ACC_BITS(ACC_BITS),
-      .ACCUMULATES(STEPS > ROUNDS), .WORDS(WORDS), .BLOCK(BLOCK), .NAME(NAME),
+      .ACCUMULATES(STEPS > ROUNDS), .WORDS(WORDS), .BLOCK(BLOCK), .OPAQUE(OPAQUE), .NAME(NAME),
       .BUS_BITS(BUS_BITS), .BASE(WEIGHTS_BASE)
   ) macs (
       .clk, .x(lanes), .address(late_word_address), .enable(late_step), .first(late_first), .bias, .totals, .table_bus

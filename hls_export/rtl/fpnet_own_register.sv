@@ -1,5 +1,5 @@
-// q is d, a cycle later. Synthesis may not merge these flip-flops with others that always hold the same value, so
-// each keeps its few loads.
+// q is d, a cycle later. Synthesis may not drop these flip-flops for holding a constant, nor merge them with others
+// that always hold the same value. So each keeps its own few loads.
 `default_nettype none
 
 (* keep_hierarchy = "yes" *)

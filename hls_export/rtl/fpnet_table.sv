@@ -13,6 +13,7 @@ module fpnet_table
     parameter int WIDTH    = 8,
     parameter int DEPTH    = 2,
     parameter bit BLOCK    = 0,  // in block RAM, not LUTs
+    parameter bit OPAQUE   = 0,  // synthesis may not use that some bits of `word` are constant, or equal
     parameter     FILE     = "",
     parameter int BUS_BITS = 0,
     parameter int BASE     = 0
@@ -60,39 +61,39 @@ module fpnet_table
 
   // ---- The words
 
+  logic [WIDTH-1:0] read;
+
   if (DEPTH == 1) begin : g_register
     (* ram_style = "registers" *) logic [WIDTH-1:0] words[2];
     initial $readmemh(FILE, words);
     always @(posedge clk) if (write) words[0] <= written;
-    assign word = words[0];
+    assign read = words[0];
   end else if (BLOCK && BUS_BITS == 0) begin : g_block_rom
     (* rom_style = "block" *) logic [WIDTH-1:0] words[DEPTH];
-    logic [WIDTH-1:0] read;
     initial $readmemh(FILE, words);
     always_ff @(posedge clk) read <= words[address];
-    always_ff @(posedge clk) word <= read;
   end else if (BLOCK) begin : g_block_ram
     (* ram_style = "block", no_rw_check *) logic [WIDTH-1:0] words[DEPTH];
-    logic [WIDTH-1:0] read;
     initial $readmemh(FILE, words);
     always @(posedge clk) if (write) words[write_address] <= written;
     always_ff @(posedge clk) read <= words[address];
-    always_ff @(posedge clk) word <= read;
   end else if (BUS_BITS > 0) begin : g_lut_ram
     (* ram_style = "distributed" *) logic [WIDTH-1:0] words[DEPTH];
     initial $readmemh(FILE, words);
     always @(posedge clk) if (write) words[write_address] <= written;
-    always_ff @(posedge clk) word <= words[address];
+    assign read = words[address];
   end else begin : g_lut_rom
     (* rom_style = "distributed" *) logic [WIDTH-1:0] words[DEPTH];
     initial $readmemh(FILE, words);
+    assign read = words[address];
+  end
 
-    // A shallow table has few different columns. Merged, each would drive a great many multipliers.
-    if (DEPTH <= 8 && WIDTH > 512) begin : g_shallow
-      fpnet_own_register #(WIDTH) register (.clk, .d(words[address]), .q(word));
-    end else begin : g_deep
-      always_ff @(posedge clk) word <= words[address];
-    end
+  if (OPAQUE) begin : g_opaque
+    fpnet_own_register #(WIDTH) register (.clk, .d(read), .q(word));
+  end else if (DEPTH == 1) begin : g_constant
+    assign word = read;
+  end else begin : g_plain
+    always_ff @(posedge clk) word <= read;
   end
 endmodule
 
