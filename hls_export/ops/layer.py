@@ -37,18 +37,11 @@ class Layer:
     def largest_weight(self) -> int:
         return 2 ** (self.weight_bits - 1) - 1
 
-    def largest_products(self, source: Stream) -> int:
-        """The most that the formats allow |W x| to be."""
-        return self.weights.shape[2] * self.largest_weight * max(map(abs, source.bounds))
-
-    def loadable_bias_bits(self, source: Stream) -> int:
-        """A bias far wider than the products would only widen the accumulators, so it cannot be loaded."""
-        return min(self.bias_bits, signed_bits(0, self.largest_products(source)) + 1)
-
     def accumulator_bounds(self, source: Stream) -> tuple[int, int]:
         """The least and the most that W x + b can be, over every x that `source` can carry."""
         if self.loadable:
-            reach = self.largest_products(source) + 2 ** (self.loadable_bias_bits(source) - 1)
+            products = self.weights.shape[2] * self.largest_weight * max(map(abs, source.bounds))
+            reach = products + 2 ** (self.bias_bits - 1)
             return -reach, reach - 1
         positive, negative = self.weights.clip(min=0).sum(2), self.weights.clip(max=0).sum(2)
         low, high = source.bounds

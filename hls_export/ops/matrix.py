@@ -42,7 +42,7 @@ class Matrix(Operator):
         output: Stream,
         role: Role = Role.STREAMS,
     ) -> Self:
-        _check_formats(name, layer, source)
+        _check_formats(name, layer)
         fields = {field: getattr(layer, field) for field in _LAYER_FIELDS}
         operator = cls.add(
             model, name, [source], [output], role, **fields | {"loadable": int(layer.loadable)}
@@ -188,14 +188,11 @@ def _option(unit: Unit) -> Option:
     return Option(unit.timing, unit.resources, unit.cycles, unit.fold, unit.latency)
 
 
-def _check_formats(name: str, layer: Layer, source: Stream) -> None:
+def _check_formats(name: str, layer: Layer) -> None:
     if (largest := np.abs(layer.weights).max()) > layer.largest_weight:
         raise FpnetError(
             f"{name} has a weight of magnitude {largest}, which {layer.weight_bits} bits do not allow."
         )
     bits = signed_bits(int(layer.bias.min()), int(layer.bias.max()))
-    if layer.loadable and bits > layer.loadable_bias_bits(source):
-        raise FpnetError(
-            f"{name} has a bias of {bits} bits, but with WEIGHTS=loadable its table holds "
-            f"{layer.loadable_bias_bits(source)}. Use WEIGHTS=fixed for this model."
-        )
+    if bits > layer.bias_bits:
+        raise FpnetError(f"{name} has a bias of {bits} bits, but its format has {layer.bias_bits}.")

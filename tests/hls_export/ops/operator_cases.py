@@ -81,8 +81,8 @@ def matrix(draw):
     requant = Requant(tuple(shift + draw(-2, 2) for _ in range(sets)), draw(0, 3), low, half - 1)
     layer = Layer(weights, bias, taps, requant if draw.seed % 5 != 2 else None, weight_bits, vectors=vectors)
     if draw.seed % 3 == 2:
-        layer = replace(layer, loadable=True)
-        bias[0, 0] = -(2 ** (layer.loadable_bias_bits(source) - 1))
+        layer = replace(layer, loadable=True, bias_bits=draw(8, 24))
+        bias[0, 0] = -(2 ** (layer.bias_bits - 1))
 
     frames = FRAMES if max(in_beats, in_lanes, out_beats) <= 20 else 2
     source, x = draw.random(source, frames * sets)
