@@ -21,7 +21,7 @@ from fpnet.hls_export.folding.space import Choice, Cut, Floats, Menu, Outcome, P
 _OVERRUN_PRICES = (0.7, 3.0, 1e6)
 _NEARBY = 2.1  # a change makes an operator at most this many times faster or slower
 _NEARBY_CUTS = 3
-_LATER = (1, 1.03, 1.06)  # deadlines to try without one, as shares of the latency found
+_RETRIES = (0.92, 0.94, 0.96, 0.98, 1, 1.03, 1.06)  # deadlines, as shares of the latency found
 _FORBIDDING = 1e12  # a price for each cycle too many, which no saving in area outweighs
 _WORTHWHILE = 1e-3  # a change that cannot gain this share is not tried
 _FIFO_SAVING = 60  # LUTs; a change is not tried in the hope of saving more than these in FIFOs
@@ -59,13 +59,13 @@ class Search:
         if not self.space.flow.loop_beats:  # a loop is slow to schedule, and its block leaves little to trade
             plan = descent.traded(descent.least([plan, descent.run(_OVERRUN_PRICES[-1:])]))
             if goal.deadline is None:
-                plan = descent.least([plan, *map(descent.settled, self._later(goal, starts, plan))])
+                plan = descent.least([plan, *map(descent.settled, self._retried(goal, starts, plan))])
         return descent.confirmed(plan)
 
-    def _later(self, goal: Goal, starts: Sequence[Plan], plan: Plan) -> Iterator[Plan]:
-        """The smallest plans that take a little longer. In those, several operators give way at once."""
+    def _retried(self, goal: Goal, starts: Sequence[Plan], plan: Plan) -> Iterator[Plan]:
+        """The smallest plans that take a little more or less time: several operators must change at once."""
         cycles = self.space.outcome(plan, goal.overlapped).cycles
-        for deadline in sorted({ceil(cycles * share) for share in _LATER}):
+        for deadline in sorted({ceil(cycles * share) for share in _RETRIES}):
             yield self.best(replace(goal, deadline=deadline), starts)
 
 

@@ -30,6 +30,7 @@ class Derotate(Operator):
 
     def options(self, inputs: Sequence[Stream], outputs: Sequence[Stream]) -> list[Option]:
         *sums, others, _ = inputs
-        term_bits = (len(sums) + 1) * others.width
-        resources = logic(self.family, lut=1.45 * term_bits, ff=1.4 * term_bits)
+        picked_bits = len(sums) * others.width
+        lut = 2.5 * picked_bits + 3 * outputs[0].width
+        resources = logic(self.family, lut, ff=1.2 * picked_bits + 2 * others.width)
         return [Option(steady(3 + sum_stages(len(sums) + 1)), resources)]
