@@ -14,7 +14,7 @@ from fpnet.hls_export.folding.goal import LUT_MARGIN, Goal
 from fpnet.hls_export.folding.space import Floats, Menu, Plan, Space
 from fpnet.hls_export.folding.timing import Times
 
-_MOST_STEPS = 20_000  # partial plans; about a second
+_MOST_STEPS = 20_000  # partial plans; a few seconds at most
 
 
 def fitting_plan(space: Space, goal: Goal) -> Plan | None:
@@ -34,17 +34,17 @@ def fitting_plan(space: Space, goal: Goal) -> Plan | None:
         return iter(np.flatnonzero((menu.resources <= left).all(1) & (menu.cycles <= deadline)))
 
     def extended(plan: Plan, used: Floats, valid: Mapping[str, Times]) -> Iterator[Plan]:
-        """Every partial plan that starts with `plan` and is still of use."""
+        """Every partial plan tried that starts with `plan`. One that is too late is not extended."""
         index = len(plan)
         for menu in space.menus(index, plan) if index < count else ():
             for pick in affordable(menu, room - used - needed_after[index]):
                 choice, known = menu.choices[pick], dict(valid)
+                yield (*plan, choice)
                 if not flow.loop_beats:  # in a loop, times depend on later operators too
                     outputs = choice.option.timing([valid[name] for name in flow.inputs[index]]).valid
                     if any(times[-1] >= deadline for times in outputs):
                         continue
                     known.update(zip(flow.outputs[index], outputs, strict=True))
-                yield (*plan, choice)
                 yield from extended((*plan, choice), used + menu.resources[pick], known)
 
     if (needed.sum(0) > room).any():

@@ -1,8 +1,9 @@
 """Finds a core's design for a goal, and its curve of area against latency."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, Context
+from math import isqrt
 
 from fpnet.hls_export.folding.exhaustive import fitting_plan
 from fpnet.hls_export.folding.goal import UNLIMITED, Goal
@@ -11,6 +12,7 @@ from fpnet.hls_export.folding.space import Outcome, Plan, Space
 from fpnet.hls_export.request import Point, Request, parse_deadline
 
 FOREVER = 2**40  # cycles
+_NEAR_ENOUGH = 1.03  # the shortest deadline is bisected to within this ratio
 _SWEPT_US = [0.125 * 2**power for power in range(14)]
 
 
@@ -53,13 +55,11 @@ class Sizer:
         return self._nearest[goal]
 
     def _search(self, goal: Goal) -> Found:
-        prices = [AREA]
         if goal.budget != UNLIMITED:  # a budget that the unlimited design keeps changes nothing
             free = replace(self.nearest(replace(goal, budget=UNLIMITED)), goal=goal)
             if free.fits or (goal.deadline is not None and free.outcome.cycles > goal.deadline):
                 return free
-            prices += SCARCITIES
-        found = _best(Found(each.space, each.best(goal, each.starts(prices)), goal) for each in self.searches)
+        found = self._descend(goal)
         if found.fits or goal.deadline is None:
             return found
         for search in self.searches:
@@ -67,19 +67,24 @@ class Sizer:
                 return Found(search.space, search.best(goal, [plan]), goal)
         return found
 
+    def _descend(self, goal: Goal) -> Found:
+        prices = [AREA] if goal.budget == UNLIMITED else [AREA, *SCARCITIES]
+        designs = (Found(each.space, each.best(goal, each.starts(prices)), goal) for each in self.searches)
+        return min(designs, key=lambda each: (goal.overrun(each.outcome), goal.value(each.outcome)))
+
     def soonest(self, goal: Goal) -> tuple[str, Found] | None:
-        """The shortest DEADLINE found that the goal's budget can keep, and the design for it."""
+        """After a deadline that the goal's budget cannot keep, the shortest that it can, and its design."""
         smallest = self.nearest(replace(goal, deadline=FOREVER))
         if not smallest.fits:
             return None
-        candidates = [smallest, self.nearest(replace(goal, deadline=None))]
-        for search in self.searches:  # no plan meets a deadline of 0, so this gives the fastest
-            hurried = replace(goal, deadline=0)
-            candidates.append(
-                Found(search.space, search.best(hurried, search.starts([AREA, *SCARCITIES])), goal)
-            )
-        affordable = (each for each in candidates if replace(each, goal=smallest.goal).fits)
-        for cycles in sorted({each.outcome.cycles for each in affordable}):
+        too_few, enough = max(1, goal.deadline or 1), [smallest.outcome.cycles]
+        while enough[-1] > max(too_few + 1, too_few * _NEAR_ENOUGH):
+            middle = max(too_few + 1, isqrt(too_few * enough[-1]))
+            if (found := self._descend(replace(goal, deadline=middle))).fits:
+                enough.append(found.outcome.cycles)
+            else:
+                too_few = middle
+        for cycles in reversed(enough):
             microseconds = Context(3, ROUND_CEILING).create_decimal(str(cycles / self.request.clock_mhz))
             found = self.nearest(replace(goal, deadline=self._cycles(f"{microseconds:f}us")))
             if found.fits:
@@ -108,7 +113,3 @@ class Sizer:
         return replace(
             self.request, deadline_us=parse_deadline(deadline).get(self.request.core)
         ).deadline_cycles
-
-
-def _best(candidates: Iterable[Found]) -> Found:
-    return min(candidates, key=lambda each: (each.goal.overrun(each.outcome), each.goal.value(each.outcome)))
