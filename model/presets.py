@@ -22,10 +22,8 @@ class Preset:
     build: Callable[[Spec, Layers], Network]
     train: Callable[[Any, Trainer], None]  # trains the float network
     tune: Callable[[Any, Trainer], None]  # trains it on, quantised and calibrated
-    adapt: Callable[[Any, Trainer, bool], None] = (
-        compact_recipe.adapt
-    )  # on new captures; may freeze the encoder
-    design: Callable[[Spec, Examples, NetworkChoices], Spec] = compact_design.design
+    adapt: Callable[[Any, Trainer, bool], None]  # on new captures, with the encoder frozen or not
+    design: Callable[[Spec, Examples, NetworkChoices], Spec]  # gives a spec its architecture
 
 
 def _design_paper(spec: Spec, train: Examples, choices: NetworkChoices) -> Spec:

@@ -43,7 +43,7 @@ def start_from_klt(network: Compact, bfm: Tensor, any_room: bool = False) -> Non
     synthesis = mixing.T @ transform.synthesis[: network.values]
     mean = transform.mean
     if architecture.taps:  # the two tone maps were rounded apart, so the decoder makes up the difference
-        undo = (network.encoder_tones.op.weight @ network.decoder_tones.op.weight).inverse()
+        undo = torch.linalg.pinv(network.encoder_tones.op.weight @ network.decoder_tones.op.weight)
         synthesis, mean = ((undo @ y.unflatten(-1, x.shape[1:])).flatten(-2) for y in (synthesis, mean))
     z = (klt.sample(x, _GAIN_FRAMES * x[0].numel()).flatten(1) - transform.mean) @ analysis
 
