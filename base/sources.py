@@ -11,21 +11,24 @@ _IMPORT = re.compile(rb"^ *from (fpnet\.[\w.]+) import (\([^)]*\)|.*)", re.MULTI
 
 
 @cache
-def digest(module: str) -> str:
-    """Of `module`, all that it imports from fpnet, and the RTL, templates and tables of their packages."""
-    modules = _imported(module)
+def digest(module: str, but: str = "") -> str:
+    """Of `module`, all that it imports from fpnet, and the RTL, templates and tables of their packages.
+
+    The imports of the module `but` are not followed.
+    """
+    modules = _imported(module, but)
     packages = {path.parent for path in modules}
     files = [*modules, *(path for package in packages for path in _data_files(package))]
     contents = sorted((path.name, hashlib.sha256(path.read_bytes()).digest()) for path in files)
     return hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
 
 
-def _imported(module: str) -> set[Path]:
+def _imported(module: str, but: str) -> set[Path]:
     found: set[Path] = set()
     waiting = [module]
     while waiting:
         name = waiting.pop()
-        if (path := _source(name)) and path not in found:
+        if name != but and (path := _source(name)) and path not in found:
             found.add(path)
             waiting += [name.rpartition(".")[0], *_imports(path)]
     return found

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib import metadata
 
-from fpnet.base import sources
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import draft_folder
 from fpnet.base.progress import say
@@ -114,7 +113,7 @@ def _check_tools(names: Sequence[str]) -> None:
 
 def _make(run: Run, name: str) -> Record:
     stage = STAGES[name]
-    inputs, code = staleness.inputs(run, name), sources.digest(stage.code)
+    inputs, code = staleness.inputs(run, name), stage.sources
     checkpoints = staleness.checkpoints(run) if name == "train" else None
     make = importlib.import_module(stage.code).make
     versions = {library: metadata.version(library) for library in _LIBRARIES}

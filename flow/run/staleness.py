@@ -32,6 +32,11 @@ class Stage:
     def code(self) -> str:
         return f"fpnet.flow.stages.{self.module}"
 
+    @property
+    def sources(self) -> str:
+        """The settings' module imports all that checks a setting. A stage depends only on their values."""
+        return sources.digest(self.code, but=Settings.__module__)
+
 
 BUILD_FOLDERS = ("vivado", "ecp5")
 _BUILD_FOLDER = Stage(
@@ -108,7 +113,7 @@ def inputs(run: Run, name: str, read_captures: bool = True) -> dict[str, Any]:
 
 def checkpoints(run: Run) -> Path:
     """The same folder for two attempts at training only if they must give the same model."""
-    return run.cache / f"training-{digest_of((inputs(run, 'train'), sources.digest(STAGES['train'].code)))}"
+    return run.cache / f"training-{digest_of((inputs(run, 'train'), STAGES['train'].sources))}"
 
 
 def changes(run: Run, name: str, afresh: bool = False) -> list[str]:
@@ -132,7 +137,7 @@ def outdated(run: Run, name: str) -> bool:
     """Whether today's fpnet might make the stage otherwise. That never costs a model."""
     stage, record = STAGES[name], run.record(name)
     assert record
-    return name != "train" and record.sources != sources.digest(stage.code)
+    return name != "train" and record.sources != stage.sources
 
 
 def current(run: Run) -> dict[str, Record]:

@@ -21,9 +21,7 @@ def make(run: Run, folder: Path) -> Outcome:
     settings, trained = run.settings, Trained.read(run.path / "train")
     learnt = settings.data and settings.outside in (str(Path(settings.data, zone)) for zone in trained.zones)
     if learnt:  # by a model of format 1
-        say(
-            f"{settings.outside}: not scored, as the model learnt it as a zone. `fpnet train --again` mends that."
-        )
+        say(f"{settings.outside}: not scored, as it is a zone of the model. See `fpnet train --again`.")
     if settings.outside and not learnt:
         _check_apart(run, trained)
         outside = read_outside(settings, trained.like, trained.zones)

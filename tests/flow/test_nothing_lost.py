@@ -15,7 +15,9 @@ from fpnet.flow import api
 from fpnet.flow.run.folder import Run
 from tests.flow.support import TIMEOUT, Project, call, fpnet, refused, succeeded
 
-# The command, which sends itself a signal just before it first opens or renames a path that matches.
+_SIMULATOR = "/cache/fpnet/"
+
+# The command, which sends itself a signal just before it first opens, renames or starts a path that matches.
 _SIGNALLED = """
 import os, re, signal, sys
 from fpnet.cli.main import main
@@ -92,17 +94,17 @@ def test_ctrl_c_says_so_and_the_resumed_training_ends_in_the_same_model(small, t
 
 
 @pytest.mark.parametrize(
-    ("pattern", "arguments"),
+    ("event", "pattern", "arguments"),
     [
-        (r"draft-rtl/fpnet_ap\.sv", ["compile", "--target=zcu104"]),
-        (r"draft-verify/.*stage\.json", ["verify", "--frames=20"]),
-        (r"draft-vivado/.*stage\.json", ["bitstream"]),
+        ("open", r"draft-rtl/fpnet_ap\.sv", ["compile", "--target=zcu104"]),
+        ("subprocess.Popen", _SIMULATOR, ["verify", "--frames=20"]),
+        ("open", r"draft-vivado/.*stage\.json", ["bitstream"]),
     ],
     ids=["compile", "verify", "bitstream"],
 )
-def test_a_kill_in_mid_stage_changes_nothing(project, pattern, arguments):
+def test_a_kill_in_mid_stage_changes_nothing(project, event, pattern, arguments):
     before = project.contents()
-    assert call(*signalled(signal.SIGKILL, "open", pattern, *arguments, project.run)).returncode < 0
+    assert call(*signalled(signal.SIGKILL, event, pattern, *arguments, project.run)).returncode < 0
     assert project.contents() == before
     assert api.run(project.run)["verify"] == {"frames": 32, "mismatches": 0}
 
@@ -117,10 +119,13 @@ def test_a_killed_export_shows_no_stale_figure(project):
 
 
 def test_a_kill_between_two_renames_is_recovered(project):
-    report = project.report()
-    done = call(*signalled(signal.SIGKILL, "os.rename", r"\.draft-verify$", "verify", project.run))
+    (project.run / "rtl/my_top.sv").write_text("mine")
+    done = call(
+        *signalled(signal.SIGKILL, "os.rename", r"\.draft-rtl$", "compile", project.run, "--prefix=a")
+    )
     assert done.returncode == -signal.SIGKILL
-    assert api.run(project.run) == report
+    assert "compile" in api.run(project.run, "compile")
+    assert [path.read_text() for path in project.run.rglob("my_top.sv")] == ["mine"]
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"target": "zcu104"}, {"outside": "capture"}], ids=str)
@@ -142,7 +147,7 @@ def test_a_report_that_cannot_be_rewritten_is_not_left_stale(project):
 
 
 def test_a_second_command_is_refused_while_predict_still_works(project):
-    command = signalled(signal.SIGSTOP, "open", r"draft-verify/", "verify", project.run, "--frames=20")
+    command = signalled(signal.SIGSTOP, "subprocess.Popen", _SIMULATOR, "verify", project.run, "--frames=20")
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as first:
         try:
             assert os.WIFSTOPPED(os.waitpid(first.pid, os.WUNTRACED)[1])

@@ -74,7 +74,13 @@ def test_a_format_1_model_keeps_its_bits_through_todays_flow(stored):
     project, predicted = stored
     model, quality = project.contents(), project.report()["quality"]
     until = "verify" if "verify" in project.report() else "compile"
-    report = api.run(project.run, until, data=project.data, outside=project.outside)
+    report = api.run(
+        project.run,
+        until,
+        data=project.data,
+        outside=project.outside,
+        deadline="1us" if until == "verify" else None,
+    )
     assert read_json(project.run / "run.json")["format"] == 2
     assert project.contents().items() >= {n: c for n, c in model.items() if n.parts[0] == "train"}.items()
     assert report["quality"].items() >= quality.items()
