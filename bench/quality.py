@@ -14,10 +14,11 @@ import numpy as np
 
 from fpnet.base.errors import FpnetError
 from fpnet.flow import api
-from fpnet.flow.deployed import HeldOut, outside_input
+from fpnet.flow.deployed import HeldOut, Trained, outside_input, sta_input
 from fpnet.flow.run.folder import Run
 from fpnet.hls_export.frontend.runtime import run_reference
 from fpnet.model.metrics import alarm_threshold
+from fpnet.wifi.dataset import load_dataset
 from fpnet.wifi.folders import zone_folders
 
 Figures = dict[str, float]
@@ -96,8 +97,8 @@ def detection(folder: Path) -> float:
 
 def accuracy(folder: Path, data: Path) -> float:
     """On every frame of another data set of the same zones."""
-    right = [np.asarray(api.predict(folder, zone).zone == zone.name) for zone in zone_folders(data)]
-    return float(np.concatenate(right).mean())
+    later = load_dataset(data, csi=Trained.read(folder / "train").spec.receivers > 0)
+    return float(np.mean(run_reference(folder / "export", sta_input(later.v, later.h)).zone == later.zone))
 
 
 def measure(case: Case, seed: int, root: Path, folder: Path) -> Figures:
