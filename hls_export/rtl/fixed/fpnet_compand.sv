@@ -47,7 +47,9 @@ module fpnet_compand #(
     for (int bits = 1; bits <= 8; bits++) begin
       int fields = 2 ** (bits - 1), nearest = 0;
       for (int x = 0; x < 128; x++) begin
-        while (nearest + 1 < fields && level(bits, nearest) + level(bits, (nearest + 1) % fields) < 2 * x) nearest++;
+        while (nearest + 1 < fields && level(bits, nearest) + level(bits, (nearest + 1) % fields) < 2 * x) begin
+          nearest++;
+        end
         tables[bits][x] = 7'(EXPAND ? level(bits, x % fields) : nearest);
       end
     end

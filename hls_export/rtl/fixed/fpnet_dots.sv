@@ -20,13 +20,13 @@ module fpnet_dots
     parameter int                          OFFSET     = 0,
     parameter bit                          REGISTERED = 1
 ) (
-    input  wire                                      clk,
-    input  wire                                      rst,
-    input  wire                                      start,
+    input  wire                                       clk,
+    input  wire                                       rst,
+    input  wire                                       start,
     input  wire  [OUTPUTS-1:0][TERMS-1:0][A_BITS-1:0] a,
     input  wire  [OUTPUTS-1:0][TERMS-1:0][B_BITS-1:0] b,
-    output logic [OUTPUTS-1:0][  BITS-1:0]            sums,
-    output logic                                     done
+    output logic [OUTPUTS-1:0][BITS-1:0]              sums,
+    output logic                                      done
 );
   localparam int PRODUCT_BITS = A_BITS + B_BITS < BITS ? A_BITS + B_BITS : BITS;
   typedef logic signed [PRODUCT_BITS-1:0] product_t;
@@ -118,7 +118,9 @@ module fpnet_dots
       );
     end
 
-    fpnet_collect #(ADDERS * BITS, OUT_STEPS) results (.clk, .push(summed), .word(accumulators), .words(collected));
+    fpnet_collect #(ADDERS * BITS, OUT_STEPS) results (
+        .clk, .push(summed), .word(accumulators), .words(collected)
+    );
     assign totals = collected[OUTPUTS-1:0];
     wire unused = &collected;
   end

@@ -27,7 +27,9 @@ module fpnet_levels
   logic [STEPS*UNITS-1:0][7:0] collected;
   logic powers_done, last_picked, last;
 
-  fpnet_dots #(ENTRIES, 2, 16, 16, 32, GAP) power (.clk, .rst, .start, .a(h), .b(h), .sums(powers), .done(powers_done));
+  fpnet_dots #(ENTRIES, 2, 16, 16, 32, GAP) power (
+      .clk, .rst, .start, .a(h), .b(h), .sums(powers), .done(powers_done)
+  );
   fpnet_serialise #($bits(powers), $bits(picked), STEPS) entries (
       .clk, .rst, .start(powers_done), .x(powers), .word(picked), .last(last_picked)
   );

@@ -13,8 +13,8 @@ module fpnet_normalise
     input  wire                                       clk,
     input  wire                                       rst,
     input  wire                                       start,
-    input  wire    [COLUMNS-1:0][ENTRIES-1:0][1:0][8:0] u,
-    output entry_t [ENTRIES-1:0][COLUMNS-1:0]          y,  // in the order of a BFM's lanes
+    input  wire  [COLUMNS-1:0][ENTRIES-1:0][1:0][8:0] u,
+    output entry_t [ENTRIES-1:0][COLUMNS-1:0]         y,  // in the order of a BFM's lanes
     output logic                                      done
 );
   localparam int LANES = 2 * ENTRIES;

@@ -72,7 +72,9 @@ module fpnet_orthonormalise
     fpnet_rescale #(LANES, RESIDUAL_BITS, 9, GAP) rescale (
         .clk, .rst, .start(w_done), .x(w), .y(orthogonal[1]), .done(orthogonal_done)
     );
-    fpnet_hold #($bits(u1), RESIDUAL_CYCLES, GAP) u1_hold (.clk, .rst, .start(gram_done), .d(u1), .q(orthogonal[0]));
+    fpnet_hold #($bits(u1), RESIDUAL_CYCLES, GAP) u1_hold (
+        .clk, .rst, .start(gram_done), .d(u1), .q(orthogonal[0])
+    );
   end
 
   fpnet_normalise #(STREAMS, ANTENNAS, GAP) normalise (

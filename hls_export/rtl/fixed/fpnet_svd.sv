@@ -112,7 +112,9 @@ module fpnet_svd
     logic [OUT_BITS-BFM_BITS-1:0] levels;
     logic done;
 
-    fpnet_levels #(RECEIVERS * ANTENNAS, GAP) logarithms (.clk, .rst, .start(late_start), .h(late_h), .levels, .done);
+    fpnet_levels #(RECEIVERS * ANTENNAS, GAP) logarithms (
+        .clk, .rst, .start(late_start), .h(late_h), .levels, .done
+    );
     fpnet_fifo #($bits(levels), int'(DEPTH[1])) fifo (
         .clk, .rst, .room(rooms[1]), .claim(take), .push(done), .data(levels),
         .m_data(m_data[OUT_BITS-1:BFM_BITS]), .m_valid(m_valid[1]), .m_ready(m_ready[1])
