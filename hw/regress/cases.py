@@ -25,7 +25,8 @@ def _full_scale(case: Case) -> None:
     limits = case.limits
     levels = [0 * limits, limits - 1, -limits, 1 - limits, 0 * limits + 1, 0 * limits - 1]
     either = np.where(case.random(case.share(0.002)) < 0, -limits, limits - 1)
-    case.check(np.concatenate([levels, either]).astype(case.input_type))
+    frames = np.concatenate([levels, either]).clip(max=limits - 1)  # a field of one bit holds no +1
+    case.check(frames.astype(case.input_type))
 
 
 def _corners(case: Case) -> None:
