@@ -13,7 +13,7 @@ from fpnet.hw.build.plan import PLAN, SELFTEST, Bitstream, BuildPlan
 from fpnet.hw.design import Design, Frames
 from fpnet.hw.ecp5 import constraints
 from fpnet.hw.emit import copy_source, write_source
-from fpnet.hw.selftest.sources import SelfTest, write_selftest
+from fpnet.hw.selftest.sources import SelfTest, obstacle, write_selftest
 from fpnet.hw.shell import shell_sources, shell_top
 from fpnet.hw.vivado import scripts
 
@@ -24,13 +24,13 @@ def write(design: Design, golden: Frames, origin: Mapping[str, object], folder: 
     """Write into `folder`, over files of the same names. `design.folder` must hold the verified RTL."""
     ship.write_shipped(design, golden, origin, folder)
     _write_golden_bench(design, folder)
-    selftest = write_selftest(design, golden, folder / SELFTEST) if design.board.pins else None
+    selftest = None if obstacle(design) else write_selftest(design, golden, folder / SELFTEST)
     plan = _plan(design, selftest)
     plan.save(folder)
     settings = []
     if plan.tool == "vivado":
         settings = [scripts.write_scripts(design, plan, selftest, folder)]
-    elif design.board.pins:
+    elif selftest and design.board.pins:
         constraints.write_constraints(design.board.pins, folder)
 
     readme = render(_HERE / "templates/README.md.j2", design=design, plan=plan)
@@ -66,7 +66,7 @@ def _plan(design: Design, selftest: SelfTest | None) -> BuildPlan:
             selftest.clock_mhz,
         )
     has_processor = design.board.board_part is not None
-    return BuildPlan(design.board, bitstreams | (shells if has_processor else {}))
+    return BuildPlan(design.board, bitstreams | (shells if has_processor else {}), obstacle(design))
 
 
 def _list_verified(design: Design, selftest: SelfTest | None, settings: list[str], folder: Path) -> None:

@@ -27,7 +27,8 @@ class Bitstream:
 @dataclass(frozen=True)
 class BuildPlan:
     board: Board
-    bitstreams: dict[str, Bitstream]  # "selftest" if the board has pins, "sta" and "ap" if a processor
+    bitstreams: dict[str, Bitstream]  # "selftest", and "sta" and "ap" if the board has a processor
+    no_selftest: str = ""  # why there is none, if so
 
     @property
     def tool(self) -> str:

@@ -16,10 +16,9 @@ def build(folder: Path, vivado_command: str | None = None) -> Built:
     """Build what is not validly built yet."""
     verified, plan = stamps.check_verified(folder), BuildPlan.load(folder)
     if not plan.bitstreams:
-        raise FpnetError(
-            f"The board file of {plan.board.name} has neither [pins] nor a board_part, so there is no design "
-            f"to build. The cores are in {folder}."
-        )
+        raise FpnetError(f"There is no bitstream to build: {plan.no_selftest}. The cores are in {folder}.")
+    if plan.no_selftest:
+        say(f"There is no self-test: {plan.no_selftest}.")
     if missing := products.read(folder).missing:
         for design, reason in missing.items():
             if reason != NOT_BUILT:
@@ -52,7 +51,7 @@ def program(folder: Path, vivado_command: str | None = None) -> None:
     """Put selftest.bit into the FPGA over JTAG, where it stays until the power goes."""
     plan, built = BuildPlan.load(folder), products.read(folder)
     if SELFTEST not in built.designs:
-        reason = built.missing.get(SELFTEST, f"the board file of {plan.board.name} has no [pins]")
+        reason = built.missing.get(SELFTEST, plan.no_selftest)
         raise FpnetError(f"{folder} has no selftest.bit to program: {reason}.")
     if plan.tool == "nextpnr":
         nextpnr.program(folder, plan.board)

@@ -73,14 +73,12 @@ class Connection:
 @contextmanager
 def open_board(folder: Path, port: str) -> Iterator[Connection]:
     """The board at the serial port, which must run a bitstream that serves the build folder's model."""
-    board = BuildPlan.load(folder).board
-    if not board.pins:
-        raise FpnetError(
-            f"The board file of {board.name} has no [pins], so there is no self-test to talk to."
-        )
+    plan = BuildPlan.load(folder)
+    if plan.no_selftest or not plan.board.pins:
+        raise FpnetError(f"There is no self-test to talk to: {plan.no_selftest}.")
     try:
         model = driver.read_model(folder)
-        with connect(port, board.pins.baud) as bridge:
+        with connect(port, plan.board.pins.baud) as bridge:
             _check_verdict(bridge)
             cores = {name: Accelerator(model, name, SerialLink(bridge, model, name)) for name in driver.IDS}
             yield Connection(folder, cores)

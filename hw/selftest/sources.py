@@ -10,6 +10,8 @@ from fpnet.hw.selftest import clocking, protocol, transcript
 
 _HERE = Path(__file__).parent
 _PARTS = ("receiver", "transmitter", "request", "reply", "dma", "bridge", "player")
+_OWN_LUTS = 1500  # besides the cores' and their shells', with a margin
+_BYTES_A_BRAM36 = 4096
 _LOCK_MICROSECONDS = 200
 _CYCLES_AN_ENTRY = 8  # of the transcript, at most
 
@@ -21,6 +23,22 @@ class SelfTest:
     table: str  # the transcript: the one file that depends on the weights
     bench: str  # a module, in the file of its name
     clock_mhz: float  # as the PLL makes it
+
+
+def obstacle(design: Design) -> str:
+    """Why there can be no self-test, if so. It holds both cores, and each is sized for a whole board."""
+    board, model = design.board, design.model
+    if not board.pins:
+        return f"the board file of {board.name} has no [pins]"
+    table_bytes = 2 * protocol.buffer_bytes(model) + transcript.table_entries(model)
+    own = {"lut": _OWN_LUTS, "bram36": table_bytes / _BYTES_A_BRAM36}
+    for kind, most in board.budget.items():
+        if (used := own.get(kind, 0) + sum(core.estimate[kind] for core in design.cores.values())) > most:
+            return (
+                f"both cores together would need about {used:,.0f} {kind.upper()}, and a design may use "
+                f"{most:,} on the {board.name}. A longer DEADLINE or a lower BUDGET makes them smaller"
+            )
+    return ""
 
 
 def write_selftest(design: Design, golden: Frames, folder: Path) -> SelfTest:

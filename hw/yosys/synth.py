@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from fpnet.hw.design import Design
-from fpnet.hw.selftest.sources import write_selftest
+from fpnet.hw.selftest.sources import obstacle, write_selftest
 from fpnet.hw.shell import shell_sources, shell_top
 from fpnet.hw.yosys import timing
 from fpnet.hw.yosys.cells import LIBRARIES
@@ -71,7 +71,7 @@ def by_instance(groups: Mapping[str, str], others: str) -> Callable[[str], str]:
 
 
 def map_core(design: Design, core: str, log: Path | None = None) -> Netlist:
-    """The core in its shell, which drives each of the core's inputs from a register."""
+    """The core in its shell. Every path from the bare core's ports is part of one here."""
     instances = [f"core.{name}" for name in design.cores[core].operators]
     rtl = Rtl(shell_sources(design, core), shell_top(design, core), design.board.family, instances)
     return map_to_cells(rtl, log)
@@ -98,7 +98,7 @@ def synthesise(design: Design, logs: Path) -> dict[str, Synthesis]:
     """For each core in its shell, and for the self-test that holds both: sizes, worst paths and nets."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         cores = {core: pool.submit(map_core, design, core, logs / f"{core}.log") for core in design.cores}
-        selftest = pool.submit(_map_selftest, design, logs / "selftest.log") if design.board.pins else None
+        selftest = None if obstacle(design) else pool.submit(_map_selftest, design, logs / "selftest.log")
         results = {}
         for core, netlist in cores.items():
             roles = {f"core.{name}": each.role for name, each in design.cores[core].operators.items()}

@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from fpnet.hw.build import run
 from fpnet.hw.build.plan import BuildPlan
 from tests.hw.build.support import verilate, write_folder
 from tests.hw.shell_support import stand_in
+from tests.hw.vivado.support import double
 
 
 @pytest.fixture
@@ -37,8 +39,17 @@ def test_the_board_decides_which_designs_there_are(design, tmp_path):
     assert designs(board_part=None) == ["selftest"]
     assert designs(pins=None) == ["sta", "ap"]
     assert designs(pins=None, board_part=None) == []
-    with pytest.raises(FpnetError, match=r"neither \[pins\] nor a board_part"):
+    with pytest.raises(FpnetError, match=r"no bitstream to build.*has no \[pins\]"):
         run.build(tmp_path / "build")
+
+
+def test_cores_that_fit_only_apart_get_no_self_test_and_are_still_built(design, tmp_path, capsys):
+    large = {
+        name: replace(core, estimate=core.estimate | {"dsp": 1200}) for name, core in design.cores.items()
+    }
+    folder = write_folder(replace(design, cores=large), tmp_path / "build")
+    assert list(run.build(folder, shlex.join(double())).designs) == ["sta", "ap"]
+    assert "no self-test: both cores together would need about 2,400 DSP" in capsys.readouterr().err
 
 
 def test_plain_bench_passes_the_golden_vectors_and_fails_a_wrong_bit(design, tmp_path):
