@@ -47,6 +47,7 @@ class Kind:
 
 
 CODEC_MIX = (Kind(0.5), Kind(0.4, (0.3, 0.2)), Kind(0.1, (0.3, 0.2), foreign, zoned=False, normal=False))
+CLOSE_MIX = (Kind(0.8), Kind(0.2, (0.15, 0.1)))
 ANY_ROOM_MIX = (Kind(1, change=reflected),)
 
 # Warped frames carry a zone over to new recordings. Foreign ones alone are too easy to reject: the detector

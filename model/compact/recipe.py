@@ -20,7 +20,7 @@ from fpnet.model.compact.amplitudes import round_levels, start_levels
 from fpnet.model.compact.klt import sample
 from fpnet.model.compact.losses import NO_ZONE, beam_loss, head_loss
 from fpnet.model.compact.network import Compact
-from fpnet.model.compact.pool import ANY_ROOM_MIX, CODEC_MIX, HEAD_MIX, is_any_room, pool
+from fpnet.model.compact.pool import ANY_ROOM_MIX, CLOSE_MIX, CODEC_MIX, HEAD_MIX, Kind, is_any_room, pool
 from fpnet.model.compact.start import start_from_klt
 from fpnet.model.training.muon import Muon
 from fpnet.model.training.rounding import round_weights
@@ -29,6 +29,7 @@ from fpnet.model.training.trainer import Phase, Trainer, codec_sgcs
 LINEAR_CODEC = Phase("Linear codec", 2000, 3e-4, 256)
 # Without decay a few weights grow large, and coarsen the 8-bit grid.
 CODEC = Phase("Codec", 5000, 2e-2, 256, optimiser=partial(Muon, decay=0.03))
+CLOSE_CODEC = Phase("Codec, close to the captures", 2000, 5e-3, 256, optimiser=partial(Muon, decay=0.03))
 HEAD = Phase("Head and detector", 14_000, 3e-2, 1024, optimiser=partial(Muon, decay=0.02))
 QUANTISED_DECODER = Phase("Quantised: decoder", 800, 5e-4, 256, optimiser=Muon)
 QUANTISED_HEAD = Phase("Quantised: head and detector", 600, 5e-4, 1024, optimiser=Muon)
@@ -42,13 +43,41 @@ _SAMPLE_VALUES = 2**22  # of the frames that validate a phase, or guide the roun
 _COUNTED_VALUES = 2**12  # of one frame, at most: the largest BFMs would otherwise leave too few frames
 _FULL_SCHEDULE_VALUES = 512  # a codec for larger BFMs takes fewer of its slower steps
 _SCORED_TONES = 32  # of a frame in one step: neighbours are alike
+_CLEAR_GAIN = 0.85  # of the starting loss. Less than this does not make up for evenly spaced levels.
 _LEVEL_GAIN = 3  # brings the narrow fields of the amplitudes near the others, while the head learns
 _REUSE = 8  # a pool is no larger than gives each frame this many turns
 
 
+class _Best:
+    """The weights with which a codec has validated best so far."""
+
+    def __init__(self, network: Compact, trainer: Trainer) -> None:
+        self.network, self.frames = network, sample(trainer.validation.bfm, _SAMPLE_VALUES)
+        self.loss = math.inf
+        self.offer()
+
+    def offer(self) -> float:
+        """The loss of the present weights, which are kept if it is the lowest."""
+        loss = 1 - codec_sgcs(self.network, self.frames)
+        if loss < self.loss:
+            self.loss, self.weights = loss, deepcopy(self.network.state_dict())
+        return loss
+
+    def restore(self) -> None:
+        self.network.load_state_dict(self.weights)
+
+
 def train(network: Compact, trainer: Trainer) -> None:
     start_from_klt(network, trainer.train.bfm, is_any_room(network, trainer.train))
-    _fit_codec(network, trainer, CODEC if network.architecture.decoder.widths else LINEAR_CODEC, False)
+    best = _Best(network, trainer)
+    start = best.loss
+    linear_decoder = not network.architecture.decoder.widths
+    _fit_codec(network, trainer, LINEAR_CODEC if linear_decoder else CODEC, CODEC_MIX)
+    if best.offer() > _CLEAR_GAIN * start and not is_any_room(network, trainer.train):
+        phase = replace(LINEAR_CODEC, name=CLOSE_CODEC.name) if linear_decoder else CLOSE_CODEC
+        _fit_codec(network, trainer, phase, CLOSE_MIX)  # the made-up channels cost more than they gave
+        best.offer()
+    best.restore()
     if network.architecture.level_bits:
         _fit_head_and_levels(network, trainer)
     else:
@@ -62,7 +91,7 @@ def tune(network: Compact, trainer: Trainer) -> None:
         round_weights(layer, lambda bfm: network.decode(network.encode(network.port(bfm))), frames)
     decoder = network.architecture.decoder
     if min(decoder.weight_bits, decoder.activation_bits) < network.port.bits:
-        _fit_codec(network, trainer, QUANTISED_DECODER, freeze_encoder=True)
+        _refit_codec(network, trainer, QUANTISED_DECODER, CODEC_MIX, freeze_encoder=True)
     if network.architecture.level_bits:
         round_levels(network)
     _fit_head(network, trainer, QUANTISED_HEAD)
@@ -70,15 +99,26 @@ def tune(network: Compact, trainer: Trainer) -> None:
 
 def adapt(network: Compact, trainer: Trainer, freeze_encoder: bool) -> None:
     """Fit a quantised network to new captures."""
-    _fit_codec(network, trainer, ADAPTED_CODEC, freeze_encoder)
+    _refit_codec(network, trainer, ADAPTED_CODEC, CLOSE_MIX, freeze_encoder)
     _fit_head(network, trainer, ADAPTED_HEAD)
 
 
-def _fit_codec(network: Compact, trainer: Trainer, phase: Phase, freeze_encoder: bool) -> None:
+def _refit_codec(
+    network: Compact, trainer: Trainer, phase: Phase, mix: Sequence[Kind], freeze_encoder: bool
+) -> None:
+    best = _Best(network, trainer)
+    _fit_codec(network, trainer, phase, mix, freeze_encoder)
+    best.offer()
+    best.restore()
+
+
+def _fit_codec(
+    network: Compact, trainer: Trainer, phase: Phase, mix: Sequence[Kind], freeze_encoder: bool = False
+) -> None:
     spec, step, bits = network.spec, network.port.scale, network.architecture.value_bits
     share = min(1, math.sqrt(_FULL_SCHEDULE_VALUES / trainer.train.bfm[0].numel()))
     phase = replace(phase, steps=math.ceil(share * phase.steps))
-    mix = ANY_ROOM_MIX if is_any_room(network, trainer.train) else CODEC_MIX
+    mix = ANY_ROOM_MIX if is_any_room(network, trainer.train) else mix
     size = _pool_size(trainer, phase, _CODEC_POOL_VALUES)
     bfms = replace(trainer.train, csi=None)
     frames, *_ = pool(network, bfms, mix, size, lambda x, _: (x / step).round().clamp(max=127).char())
@@ -91,12 +131,8 @@ def _fit_codec(network: Compact, trainer: Trainer, phase: Phase, freeze_encoder:
         tones = slice(int(batch[0]) % stride, None, stride)
         return beam_loss(estimate[:, tones], bfm[:, tones], spec.streams, network.architecture.orthonormal)
 
-    validation = sample(trainer.validation.bfm, _SAMPLE_VALUES)
-    earlier, quality = deepcopy(network.state_dict()), codec_sgcs(network, validation)
     parts = [network.decoder] if freeze_encoder else [network.encoder, network.decoder]
     trainer.fit(phase, network, parts, loss)
-    if codec_sgcs(network, validation) < quality:
-        network.load_state_dict(earlier)
 
 
 def _fit_head(network: Compact, trainer: Trainer, phase: Phase) -> None:
