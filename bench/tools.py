@@ -53,6 +53,7 @@ def measure(original: Run, work: Path) -> None:
     show("--help", _FPNET, "--help", repeats=_REPEATS)
     show("export", _FPNET, "export", run)
     show("compile", _FPNET, "compile", run)
+    show("sweep", _FPNET, "sweep", run)
     show("verify, building the simulators", _FPNET, "verify", run)
     show("verify, once they are built", _FPNET, "verify", run)
     show("make, with nothing changed", "make", f"RUN={run}", repeats=_REPEATS)
