@@ -19,7 +19,7 @@ from fpnet.wifi.office import simulate_rooms
 def make(run: Run, folder: Path) -> Outcome:
     """The simulated office brings its own corridor."""
     settings, trained = run.settings, Trained.read(run.path / "train")
-    learnt = settings.data and settings.outside in (str(Path(settings.data, zone)) for zone in trained.zones)
+    learnt = settings.left_out in trained.zones and settings.outside == str(settings.not_data)
     if learnt:  # by a model of format 1
         say(f"{settings.outside}: not scored, as it is a zone of the model. See `fpnet train --again`.")
     if settings.outside and not learnt:
