@@ -117,7 +117,7 @@ class Runner:
 @cache
 def _reader(function: Callable[..., Any]) -> TypeAdapter[Any]:
     """Of a list of its results: pydantic takes no settings for a bare dataclass."""
-    results = GenericAlias(list, get_type_hints(function)["return"])
+    results: Any = GenericAlias(list, get_type_hints(function)["return"])
     return TypeAdapter(results, config=ConfigDict(arbitrary_types_allowed=True))
 
 

@@ -34,7 +34,7 @@ class Figures:
 
     @property
     def area(self) -> float | None:
-        return self.size and Resources(**vars(self.size)).area
+        return Resources(**vars(self.size)).area if self.size else None
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,8 @@ def together(design: str, parts: list[Figures]) -> Figures:
     if unbuilt := [each for each in parts if not each.size]:
         return replace(unbuilt[0], design=design)
     total = Size(*map(sum, zip(*(vars(each.size).values() for each in parts), strict=True)))
-    return Figures(design, max(each.cycles or 0 for each in parts), min(each.frames for each in parts), total)
+    cycles, frames = max(each.cycles or 0 for each in parts), min(each.frames for each in parts)
+    return Figures(design, cycles, frames, total, note="; ".join(each.note for each in parts if each.note))
 
 
 def contents(paths: Iterable[Path]) -> list[tuple[str, str]]:

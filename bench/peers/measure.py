@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fpnet.base.errors import FpnetError
 from fpnet.base.files import write_json
 from fpnet.bench.peers import alkaid, ours, stock_finn
-from fpnet.bench.peers.figures import OURS, Cache, Comparison, Contest, Figures, together
+from fpnet.bench.peers.figures import OURS, Cache, Comparison, Contest, together
 from fpnet.flow.run.folder import Run
 from fpnet.flow.stages.vectors import stimulus
 from fpnet.hls_export.finn.chains import Chain, Vectors
@@ -30,7 +30,7 @@ class _Field:
 
     built: Design
     export: Path
-    frames: NDArray[np.integer]
+    frames: NDArray[np.signedinteger]
     vectors: dict[Chain, Vectors]
     cache: Cache
 
@@ -39,8 +39,8 @@ class _Field:
         board = self.built.board
         return Target(board.name, board.part, self.built.clock_mhz, board.budget["dsp"])
 
-    def ours(self, deadline: str) -> ours.Measured:
-        return ours.measure(self.built, self.export, self.frames, deadline, self.cache)
+    def ours(self, deadline: str, mapped: bool = True) -> ours.Measured:
+        return ours.measure(self.built, self.export, self.frames, deadline, mapped, self.cache)
 
 
 def compare(run_folder: Path, with_alkaid: bool = True) -> Comparison:
@@ -76,7 +76,7 @@ def _why_no_alkaid(networks: list[Chain]) -> str:
 
 
 def _fastest(field: _Field, with_alkaid: bool) -> Iterator[Contest]:
-    own = field.ours("")
+    own = field.ours("", mapped=with_alkaid)  # FINN's designs are not mapped here, but alkaid's are
     for chain, vectors in field.vectors.items():
         designs = [own[chain.role]] if chain.name == chain.role else []
         designs += stock_finn.fastest(chain, vectors, field.target, field.cache)
@@ -90,16 +90,10 @@ def _fastest(field: _Field, with_alkaid: bool) -> Iterator[Contest]:
 def _at_deadline(field: _Field, deadline_us: float) -> Iterator[Contest]:
     cycles = int(deadline_us * field.built.clock_mhz)
     target = replace(field.target, deadlines=dict.fromkeys(field.built.cores, cycles))
-    try:
-        own, refusal = field.ours(f"{deadline_us}us"), ""
-    except FpnetError as error:
-        own, refusal = {}, str(error)
+    own = field.ours(f"{deadline_us}us")
     for core in field.built.cores:
         vectors = {chain: each for chain, each in field.vectors.items() if chain.core == core}
-        roles = dict.fromkeys(chain.role for chain in vectors)
-        designs = (
-            [together(OURS, [own[role] for role in roles]), own[core]]
-            if own
-            else [Figures(OURS, note=refusal)]
-        )
-        yield Contest(core.upper(), deadline_us, designs + stock_finn.smallest(vectors, target, field.cache))
+        designs = [together(OURS, [own[role] for role in {chain.role for chain in vectors}])]
+        designs += [own[core]] if own[core].size else []
+        designs += stock_finn.smallest(vectors, target, field.cache, exact_too=deadline_us == DEADLINES_US[0])
+        yield Contest(core.upper(), deadline_us, designs)

@@ -28,19 +28,24 @@ def fastest(chain: Chain, vectors: Vectors, target: Target, cache: Cache) -> lis
     return designs
 
 
-def smallest(vectors: dict[Chain, Vectors], target: Target, cache: Cache) -> list[Figures]:
-    """A core's networks side by side. Each has the whole deadline, even one that waits for another."""
-    exact, relaxed = [], []
-    for chain, own in vectors.items():
-        exact.append(_measured(FINN, chain, own, target, cache))
-        relaxed.append(exact[-1])
-        if other := _with_requant(chain):
-            own = replace(own, outputs=execute(graph(other), own.inputs))
-            relaxed[-1] = _measured(FINN_REQUANT, other, own, target, cache)
-    best = [
-        min(pair, key=lambda each: each.area or float("inf")) for pair in zip(exact, relaxed, strict=True)
-    ]
-    return [together(FINN, exact), *([together(FINN_REQUANT, best)] if best != exact else [])]
+def smallest(vectors: dict[Chain, Vectors], target: Target, cache: Cache, exact_too: bool) -> list[Figures]:
+    """A core's networks side by side. Each has the whole deadline, even one that waits for another.
+
+    Where Requant can stand in for thresholds, the exact design is far larger, and is built only if asked for.
+    """
+    relaxed = {chain: _with_requant(chain) for chain in vectors}
+    designs = []
+    if exact_too or not any(relaxed.values()):
+        parts = [_measured(FINN, chain, own, target, cache) for chain, own in vectors.items()]
+        designs.append(together(FINN, parts))
+    if any(relaxed.values()):
+        parts = []
+        for chain, own in vectors.items():
+            given = relaxed[chain] or chain
+            expected = replace(own, outputs=execute(graph(given), own.inputs))
+            parts.append(_measured(FINN_REQUANT, given, expected, target, cache))
+        designs.append(together(FINN_REQUANT, parts))
+    return designs
 
 
 def size(rtl: Rtl) -> Size:
@@ -75,4 +80,10 @@ def _measured(
     cycles = cache.kept(int, lambda: simulate(rtl, vectors, plan.cycles), files, vectors)
     flow = digest(mapping.__name__), tools.version("yosys")
     counted = cache.kept(Size, lambda: size(rtl), files, flow) if mapped else None
-    return Figures(design, cycles, len(vectors.inputs), counted, plan.dsps)
+    late = deadline and cycles > deadline
+    note = (
+        f"back-pressure makes the {chain.name} {cycles - plan.cycles} cycles slower than modelled"
+        if late
+        else ""
+    )
+    return Figures(design, cycles, len(vectors.inputs), counted, plan.dsps, note)

@@ -99,9 +99,12 @@ class _Builder:
 
     def _weights(self, layer: Layer) -> str:
         name, scale, zero_point = f"{layer.name}_weights", 1, 0
-        inputs = map(self._constant, (layer.weights.T, scale, zero_point, layer.weight_range.bits))
+        inputs = [
+            self._constant(layer.weights.T),
+            *map(self._constant, (scale, zero_point, layer.weight_range.bits)),
+        ]
         settings: dict[str, Any] = {"signed": 1, "narrow": 0, "rounding_mode": "ROUND"}
-        self.graph.node.append(helper.make_node("Quant", [*inputs], [name], name, domain=_QONNX, **settings))
+        self.graph.node.append(helper.make_node("Quant", inputs, [name], name, domain=_QONNX, **settings))
         return name
 
     def _constant(self, values: ArrayLike, kind: type = np.float32) -> str:

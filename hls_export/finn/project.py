@@ -61,7 +61,7 @@ class Summary:
     frames: int  # on which FINN's execution equals the reference
 
 
-def write(export: Path, folder: Path, frames: NDArray[np.integer], target: Target) -> list[Summary]:
+def write(export: Path, folder: Path, frames: NDArray[np.signedinteger], target: Target) -> list[Summary]:
     """Fill the empty `folder`. `frames` are as the STA's port takes them."""
     Path(shutil.copy(build.__file__, folder)).chmod(0o755)  # or `finn run` refuses it
     summaries = []
@@ -88,7 +88,7 @@ def lines(summaries: Sequence[Summary]) -> list[str]:
     return found
 
 
-def reference_vectors(export: Path, chain: Chain, frames: NDArray[np.integer]) -> Vectors:
+def reference_vectors(export: Path, chain: Chain, frames: NDArray[np.signedinteger]) -> Vectors:
     port = frames if chain.core == "sta" else run_reference(export, frames).code
     read = Probe(export / f"{chain.core}.onnx").reader([chain.source.tensor, chain.result.tensor])
     inputs, outputs = (values.astype(np.int64) for values in read(port))

@@ -33,7 +33,7 @@ def test_finns_rtl_gives_our_bits_in_the_modelled_cycles(tmp_path, monkeypatch):
 @pytest.mark.regress
 def test_finns_smallest_designs_are_mapped(tmp_path):
     chain, target = dense_chain(), replace(ZCU102, deadlines={"sta": 200})
-    exact, requant = stock_finn.smallest({chain: vectors(chain, 20)}, target, Cache(tmp_path))
+    exact, requant = stock_finn.smallest({chain: vectors(chain, 20)}, target, Cache(tmp_path), True)
     assert (exact.design, requant.design) == (FINN, FINN_REQUANT)
     assert (exact.size.dsp, requant.size.dsp) == (2, 4)
     assert requant.area == pytest.approx(target.plan(chain.relaxed()).area, rel=0.35)
@@ -41,7 +41,7 @@ def test_finns_smallest_designs_are_mapped(tmp_path):
 
 def test_a_deadline_that_finn_misses_builds_nothing(tmp_path):
     chain, target = dense_chain(), replace(ZCU102, deadlines={"sta": 9})
-    (late,) = stock_finn.smallest({chain: vectors(chain, 3)}, target, Cache(tmp_path))
+    (late,) = stock_finn.smallest({chain: vectors(chain, 3)}, target, Cache(tmp_path), False)
     assert late.cycles > 9 and "no folding" in late.note and not any(tmp_path.iterdir())
 
 

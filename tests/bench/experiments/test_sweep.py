@@ -109,7 +109,9 @@ def check_drift(out):
         (before,) = rows(out, "drift", "fine_tuning", method=curve["method"], samples=0)
         (after,) = rows(out, "drift", "fine_tuning", method=curve["method"], samples=curve["samples"])
         assert (curve["sgcs"][0], curve["sgcs"][-1]) == pytest.approx((before["sgcs"], after["sgcs"]))
-        assert before["sgcs"] != after["sgcs"]
+        assert curve["losses"]
+        if curve["method"] == "FPNet":  # compact keeps its codec unless the new one validates better
+            assert before["sgcs"] != after["sgcs"]
 
 
 def check_anomaly(out):

@@ -88,6 +88,19 @@ def test_the_papers_four_networks_pass_through_finn(tmp_path):
     assert [(x.opens_block, x.closes_block) for x in decoder.layers[1:3]] == [(True, False), (False, True)]
 
 
+@pytest.mark.parametrize(
+    ("steps", "zones", "layers"),
+    [
+        ({"value_bits": (5, 3, 2, 1), "aligned": True}, 3, {"encoder": 1, "decoder": 2, "head": 2}),
+        ({"taps": 3, "companded": True, "orthonormal": True}, 0, {"encoder": 2, "decoder": 3}),
+        ({"taps": 2, "turned": 1}, 0, {"encoder0": 1, "encoder1": 1, "decoder": 3}),
+    ],
+)
+def test_fixed_steps_stay_outside_the_graphs(tmp_path, steps, zones, layers):
+    summaries = written(tmp_path, replace(COMPACT, **steps), zones)
+    assert {each.name: each.layers for each in summaries} == layers
+
+
 def test_a_result_that_differs_from_the_reference_stops_the_project(tmp_path):
     chain = dense_chain()
     wrong = vectors(chain, 3)
