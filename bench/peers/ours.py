@@ -77,7 +77,7 @@ def _cycles(design: Design, export: Path, frames: NDArray[np.signedinteger]) -> 
 
 
 def _sizes(design: Design) -> dict[str, Size]:
-    found = {}
+    found: dict[str, Size] = {}
     for name, core in design.cores.items():
         say(f"fpnet: the {name.upper()} in {core.cycles:,} cycles...")
         netlist, paths = synth.map_core(design, name), {f"core.{k}": r for k, r in _layer_roles(core).items()}
