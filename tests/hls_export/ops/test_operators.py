@@ -32,6 +32,7 @@ module operators (
 endmodule
 """)
 FLAGS = ["--coverage-line", "-CFLAGS", "-O0"]  # compiling takes longer than running
+ELABORATED = r"function automatic (int |logic \[\S+\]\[).*?endfunction"  # they give sizes or whole tables
 CASES = [(make, seed) for make, shapes in (SHAPES | fixed_cases.SHAPES).items() for seed in range(shapes)]
 
 
@@ -108,7 +109,7 @@ def test_the_benches_cover_the_lines(simulated, record_property):
                 hits[fields["f"], line] += int(point.split()[-1])
     for path in RTL.rglob("*.sv"):  # these run in the compiler, which counts nothing
         text = path.read_text()
-        for function in re.finditer(r"function automatic int .*?endfunction", text, re.DOTALL):
+        for function in re.finditer(ELABORATED, text, re.DOTALL):
             for line in range(*(text.count("\n", 0, at) + 1 for at in function.span())):
                 del hits[path.name, line]
     covered = np.mean([count > 0 for count in hits.values()])
