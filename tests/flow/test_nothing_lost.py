@@ -13,7 +13,7 @@ import pytest
 from fpnet.base.errors import FpnetError
 from fpnet.flow import api
 from fpnet.flow.run.folder import Run
-from tests.flow.support import TIMEOUT, Project, call, fpnet, refused, succeeded
+from tests.flow.support import TIMEOUT, Project, call, fpnet, refused, succeeded, write_zones
 
 _SIMULATOR = "/cache/fpnet/"
 
@@ -128,9 +128,11 @@ def test_a_kill_between_two_renames_is_recovered(project):
     assert [path.read_text() for path in project.run.rglob("my_top.sv")] == ["mine"]
 
 
-@pytest.mark.parametrize("change", [{"seed": 1}, {"target": "zcu104"}, {"outside": "capture"}], ids=str)
+@pytest.mark.parametrize("change", [{"seed": 1}, {"target": "zcu104"}, {"outside": "hall.npy"}], ids=str)
 def test_a_full_disk_is_named_and_costs_nothing(project, change):
-    change = {name: project.capture if value == "capture" else value for name, value in change.items()}
+    if "outside" in change:
+        change = {"outside": project.root / change["outside"]}
+        np.save(change["outside"], write_zones(project.root / "elsewhere", seed=1))
     before = {name: content for name, content in project.contents().items() if name.name != "run.json"}
     with disk_that_takes(4000), pytest.raises(FpnetError, match=r"/run/.*: .*(too large|written)"):
         api.run(project.run, "compile", **change)
