@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear, pad
 
 WIDEST_BIAS = 24  # the widest integer that QONNX's float32 holds exactly
 
@@ -87,12 +88,22 @@ def fold_columns(kernel: Tensor, columns: int) -> Tensor:
 
 
 def folded_conv2d(x: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
-    """A zero-padded conv2d, computed folded: with so few channels and columns, several times faster."""
+    """A zero-padded conv2d as one matrix product: with so few channels and columns, several times faster.
+
+    The taps are gathered on whichever side has fewer channels.
+    """
     frames, _, tones, columns = x.shape
-    rows = x.permute(0, 2, 3, 1).reshape(frames, tones, 1, -1).permute(0, 3, 1, 2)
-    kernel = fold_columns(kernel, columns).transpose(1, 2).unsqueeze(3)
-    y = nn.functional.conv2d(rows, kernel, bias.repeat(columns), padding=(kernel.shape[2] // 2, 0))
-    return y.permute(0, 2, 3, 1).reshape(frames, tones, columns, -1).permute(0, 3, 1, 2)
+    rows = x.permute(2, 0, 3, 1).reshape(tones, frames, -1)
+    kernel, bias = fold_columns(kernel, columns), bias.repeat(columns)
+    outputs, taps, inputs = kernel.shape
+    edges = (0, 0, 0, 0, taps // 2, taps // 2)
+    if inputs <= outputs:
+        padded = pad(rows, edges)
+        y = linear(torch.cat([padded[tap : tap + tones] for tap in range(taps)], 2), kernel.flatten(1), bias)
+    else:
+        products = pad(linear(rows, kernel.transpose(0, 1).flatten(0, 1)), edges).split(outputs, 2)
+        y = sum((product[tap : tap + tones] for tap, product in enumerate(products)), bias)
+    return y.reshape(tones, frames, columns, -1).permute(1, 3, 0, 2)
 
 
 class _FoldedConv2d(nn.Conv2d):
