@@ -15,9 +15,10 @@ from fpnet.hw.yosys import mapping, synth
 from fpnet.hw.yosys.cells import RESOURCES
 from fpnet.hw.yosys.mapping import Rtl
 from fpnet.hw.yosys.timing import LogicPath
+from fpnet.model.spec import Part
 from tests.hw import tiny
 
-SPEC = tiny.spec(turned=1)
+SPEC = tiny.spec(turned=1, head=Part((5,), 6, 4))  # Yosys leaves a product of 8 bits to LUTs
 
 
 @pytest.fixture(scope="module")
