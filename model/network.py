@@ -1,5 +1,6 @@
 """What every preset's networks have in common: their shapes, four roles and number formats."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -112,6 +113,15 @@ class Network(nn.Module, ABC):
             return code, decoded
         logits = self.locate(code)
         return code, decoded, logits, self.score(decoded, logits)
+
+
+def stride(frames: Tensor, values: int) -> int:
+    """The step between frames that leaves at most so many values in all."""
+    return math.ceil(frames.numel() / values)
+
+
+def sample(frames: Tensor, values: int) -> Tensor:
+    return frames[:: stride(frames, values)]
 
 
 def batched(x: Tensor) -> tuple[Tensor, ...]:

@@ -63,8 +63,10 @@ def _jobs(study: Study) -> dict[str, Job[Verdicts]]:
         data, train=data.train + replace(outside.train, zone=np.full(len(outside.train), NO_ZONE))
     )
     models = {"compact": study.model("compact", data)}
-    for method, seen in {"ADBlock": data, ALGORITHM_2: everywhere}.items():
-        models[method] = Job(method, training.adblock, (study.model("FPNet", seen), data, schedule.budget))
+    ways = {"ADBlock": (data, True), "ADBlock, no decoys": (data, False), ALGORITHM_2: (everywhere, False)}
+    for method, (seen, decoys) in ways.items():
+        fpnet = study.model("FPNet", seen)
+        models[method] = Job(method, training.detector, (fpnet, data, schedule.budget, decoys))
     held_out = data.validation + outside.validation + data.test + outside.test
     jobs = {
         name: Job(f"scores of {name}", scoring.verdicts, (model, held_out)) for name, model in models.items()

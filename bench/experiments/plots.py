@@ -21,6 +21,7 @@ _COLOURS = {
     "Aligned KLT": "saddlebrown",
     "Few tones": SKY,
     "ADBlock": RED,
+    "ADBlock, no decoys": SKY,
     "ADBlock, Algorithm 2": PINK,
     "One-class SVM": GREEN,
     "Isolation forest": ORANGE,

@@ -15,9 +15,9 @@ from fpnet.bench.experiments.networks import build, pack, unpack
 from fpnet.bench.experiments.results import Trained
 from fpnet.bench.experiments.schedules import Budget
 from fpnet.model.network import Examples
-from fpnet.model.paper import recipe
+from fpnet.model.paper import adblock, recipe
 from fpnet.model.paper.network import Paper
-from fpnet.model.paper.recipe import ADBLOCK, ADBLOCK_LINEAR, ALPHA, JOINT, JOINT_LINEAR, POSITIONING
+from fpnet.model.paper.recipe import ALPHA, JOINT, JOINT_LINEAR, POSITIONING
 from fpnet.model.spec import Spec
 from fpnet.model.training.trainer import Phase, Trainer
 from fpnet.quant import training
@@ -28,8 +28,8 @@ _CODEC_LINEAR = replace(
 )
 _CODEC = replace(JOINT, name="Codec", published=POSITIONING.published)
 FINE_TUNING = Phase("Fine-tuning", 6000, 1e-2, published=(100, 1e-4))
-_WITH_BLOCKS = (JOINT, ADBLOCK, _CODEC, FINE_TUNING)
-_WITHOUT_BLOCKS = (POSITIONING, JOINT_LINEAR, ADBLOCK_LINEAR, _CODEC_LINEAR)
+_WITH_BLOCKS = (JOINT, adblock.WHOLE, adblock.DECOYS, _CODEC, FINE_TUNING)
+_WITHOUT_BLOCKS = (POSITIONING, JOINT_LINEAR, adblock.LINEAR, _CODEC_LINEAR)
 
 
 class BudgetTrainer(Trainer):
@@ -77,12 +77,12 @@ def fpnet(data: Data, bits: int, alpha: int, budget: Budget) -> Trained:
     return pack(network)
 
 
-def adblock(model: Trained, data: Data, budget: Budget) -> Trained:
-    """Step 2 of Algorithm 2, on a trained FPNet."""
+def detector(model: Trained, data: Data, budget: Budget, decoys: bool) -> Trained:
+    """ADBlock, on a trained FPNet. Without `decoys`, it is step 2 of Algorithm 2."""
     with trainer_for(data, budget) as trainer:
         network = unpack(model, trainer.train.bfm.device)
         assert isinstance(network, Paper)
-        recipe.train_adblock(network, trainer)
+        adblock.train(network, trainer, decoys)
     return pack(network)
 
 

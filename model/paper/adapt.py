@@ -6,17 +6,17 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss
 
 from fpnet.model.network import in_batches
+from fpnet.model.paper import adblock
 from fpnet.model.paper.network import Paper
 from fpnet.model.paper.recipe import ALPHA
 from fpnet.model.training.trainer import Phase, Trainer
 
 JOINT = Phase("Adapting: joint loss", 1_000, 3e-3)
 HEAD = replace(JOINT, name="Adapting: head", rate=3e-2, batch=256)
-ADBLOCK = Phase("Adapting: ADBlock", 300, 1e-3)
 
 
 def adapt(network: Paper, trainer: Trainer, freeze_encoder: bool) -> None:
-    """Only dense layers learn. They hold what is particular to a room; the convolutions are filters."""
+    """Of FPNet, only the dense layers learn: they hold what is particular to a room."""
     bfm, zone = trainer.train.bfm, trainer.train.zone
 
     def encode(frames: Tensor) -> Tensor:
@@ -33,9 +33,4 @@ def adapt(network: Paper, trainer: Trainer, freeze_encoder: bool) -> None:
     trainer.fit(JOINT, network, parts if freeze_encoder else [network.encoder.dense, *parts], joint)
     codes = in_batches(encode, bfm)
     trainer.fit(HEAD, network, [network.head], lambda batch: naming(codes[batch], batch))
-
-    def reproducing(batch: Tensor) -> Tensor:
-        decoded = network.decode(codes[batch])
-        return mse_loss(network.port(network.adblock(decoded)), decoded)
-
-    trainer.fit(ADBLOCK, network, [network.adblock.encoder.dense, network.adblock.decoder.dense], reproducing)
+    adblock.adapt(network, trainer)

@@ -1,7 +1,7 @@
 """How the `paper` preset trains: the paper's Algorithms 1 and 2, then the same losses once quantised.
 
 The default schedule spends most of its steps before the residual blocks leave the identity, where a step
-is twenty times cheaper. The `paper` schedule has no such phase.
+is twenty times cheaper. The `paper` schedule has no such phase, and no decoys for ADBlock.
 """
 
 from collections.abc import Sequence
@@ -9,26 +9,22 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss
 
-from fpnet.model.network import in_batches
+from fpnet.model.paper import adblock
 from fpnet.model.paper.network import Paper
-from fpnet.model.training.trainer import Phase, Trainer
+from fpnet.model.training.trainer import NOT_PUBLISHED, Phase, Trainer
 
 ALPHA = 70
-_NONE = (0, 0.0)
 
 POSITIONING = Phase("Step 1: positioning", 6_000, 1e-2, 128, published=(500, 5e-4))
-JOINT_LINEAR = Phase("Step 2: joint loss, without blocks", 15_000, 5e-3, 128, published=_NONE)
+JOINT_LINEAR = Phase("Step 2: joint loss, without blocks", 15_000, 5e-3, 128, published=NOT_PUBLISHED)
 JOINT = Phase("Step 2: joint loss", 4_000, 4e-4, published=(300, 1e-4))
-ADBLOCK_LINEAR = Phase("ADBlock, without blocks", 6_000, 5e-3, 128, published=_NONE)
-ADBLOCK = Phase("ADBlock", 800, 2e-4, published=(200, 1e-4))
 QUANTISED_ENCODER = Phase("Quantised: encoder and head", 1_500, 1e-3, 128, published=(10, 1e-4))
 QUANTISED_JOINT = Phase("Quantised: joint loss", 1_500, 2e-4, published=(20, 2e-5))
-QUANTISED_ADBLOCK = Phase("Quantised: ADBlock", 300, 5e-5, published=(20, 2e-5))
 
 
 def train(network: Paper, trainer: Trainer) -> None:
     train_fpnet(network, trainer)
-    train_adblock(network, trainer)
+    adblock.train(network, trainer, decoys=trainer.schedule != "paper")
 
 
 def train_fpnet(network: Paper, trainer: Trainer) -> None:
@@ -42,17 +38,13 @@ def train_fpnet(network: Paper, trainer: Trainer) -> None:
         fit_joint(network, trainer, phase, [network.encoder, network.head, network.decoder])
 
 
-def train_adblock(network: Paper, trainer: Trainer) -> None:
-    _fit_adblock(network, trainer, [network.adblock], ADBLOCK_LINEAR, ADBLOCK)
-
-
 def tune(network: Paper, trainer: Trainer) -> None:
     """The encoders' convolutions stay as they were rounded. One step of one of their 36 weights shifts every
     feature, so while they train, the dense layer after them never settles."""
-    front, adblock = [network.encoder.dense, network.head], network.adblock
+    front = [network.encoder.dense, network.head]
     fit_joint(network, trainer, QUANTISED_ENCODER, front)
     fit_joint(network, trainer, QUANTISED_JOINT, [*front, network.decoder])
-    _fit_adblock(network, trainer, [adblock.encoder.dense, adblock.decoder], QUANTISED_ADBLOCK)
+    adblock.tune(network, trainer, decoys=trainer.schedule != "paper")
 
 
 def fit_joint(network: Paper, trainer: Trainer, phase: Phase, parts: Sequence[nn.Module]) -> None:
@@ -65,14 +57,3 @@ def fit_joint(network: Paper, trainer: Trainer, phase: Phase, parts: Sequence[nn
         return cross_entropy(network.locate(code), zone[batch]) + ALPHA * mse_loss(decoded, bfm[batch])
 
     trainer.fit(phase, network, parts, loss)
-
-
-def _fit_adblock(network: Paper, trainer: Trainer, parts: Sequence[nn.Module], *phases: Phase) -> None:
-    """ADBlock learns to reproduce what the decoder makes of normal frames."""
-    decoded = in_batches(lambda bfm: network.decode(network.encode(network.port(bfm))), trainer.train.bfm)
-    for phase in phases:
-
-        def loss(batch: Tensor, skip_blocks: bool = phase is ADBLOCK_LINEAR) -> Tensor:
-            return mse_loss(network.port(network.adblock(decoded[batch], skip_blocks)), decoded[batch])
-
-        trainer.fit(phase, network, parts, loss)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 _MOMENTUM = 0.95
 _SQUARE_MEMORY = 0.99
-_BIAS_SIZE = 0.3  # stands in for the size of a bias, which may start at zero
+_ZERO_SIZE = 0.3  # stands in for the size of a bias, and of a matrix that starts at zero
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 _ITERATIONS = 5
 _TINY = 1e-12
@@ -27,7 +27,7 @@ def orthogonalise(x: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    """A matrix moves by `lr` times its first norm and shrinks by `lr * decay`. Biases follow Adam.
+    """A matrix or kernel moves by `lr` times its first norm and shrinks by `lr * decay`. Biases follow Adam.
 
     Unlike `torch.optim.Muon`, one rate thus serves layers of any shape and scale, and all is in float32.
     """
@@ -42,15 +42,16 @@ class Muon(torch.optim.Optimizer):
             state, gradient = self.state[parameter], parameter.grad
             if not state:
                 state["mean"] = torch.zeros_like(parameter)
-                if parameter.ndim == 2:
-                    state["size"] = parameter.norm().item() / min(parameter.shape) ** 0.5
+                if parameter.ndim > 1:
+                    size = parameter.norm().item() / min(parameter.flatten(1).shape) ** 0.5
+                    state["size"] = size or _ZERO_SIZE
                 else:
                     state["square"] = gradient.square()
             mean = state["mean"].lerp_(gradient, 1 - _MOMENTUM)
-            if parameter.ndim == 2:
-                direction = orthogonalise(gradient.lerp(mean, _MOMENTUM))
+            if parameter.ndim > 1:
+                direction = orthogonalise(gradient.lerp(mean, _MOMENTUM).flatten(1)).reshape(parameter.shape)
                 parameter.mul_(1 - group["lr"] * group["decay"])
                 parameter.sub_(direction, alpha=group["lr"] * state["size"])
             else:
                 square = state["square"].lerp_(gradient.square(), 1 - _SQUARE_MEMORY)
-                parameter.addcdiv_(mean, square.sqrt() + _TINY, value=-group["lr"] * _BIAS_SIZE)
+                parameter.addcdiv_(mean, square.sqrt() + _TINY, value=-group["lr"] * _ZERO_SIZE)

@@ -20,6 +20,8 @@ from fpnet.model.lanes import from_lanes
 from fpnet.model.network import Examples, Network, batched, in_batches
 from fpnet.wifi.bfm import sgcs
 
+NOT_PUBLISHED = (0, 0.0)  # a phase that the `paper` schedule leaves out
+
 _CHECKPOINT_SECONDS = 20
 _CURVE_POINTS = 50
 _WARM_UP = 0.03
