@@ -41,6 +41,7 @@ class CompactArchitecture:
     orthonormal: bool = False  # whether the AP ends with Gram-Schmidt
     taps: NonNegativeInt = 0  # the dense layers see this many mixtures of the tones; 0: the tones themselves
     companded: bool = False  # whether a field's levels are those of a bell curve, and not evenly spaced
+    trellis: bool = False  # whether the BFM's companded fields are trellis-coded
     level_bits: tuple[PositiveInt, ...] = ()  # the width of each value made from the CSI's amplitudes
     quadrant_bits: PositiveInt = 2
     score_offset: PositiveInt = 2**23  # above any accumulator of the head

@@ -13,7 +13,7 @@ from qonnx.custom_op.general.quant import max_int, min_int
 
 from fpnet.hls_export.frontend.refusal import attribute, exponent_of, refusal
 
-_VALUE_BITS = range(2, 9)  # QONNX takes one signed bit for -1 or +1
+_VALUE_BITS = range(2, 13)  # QONNX takes one signed bit for -1 or +1
 _BIAS_BITS = range(2, 25)  # float32 holds no wider integer
 
 

@@ -34,6 +34,8 @@ CONVERTERS: dict[str, Callable[[Conversion, NodeProto], None]] = {
     "Saturate": steps.saturate,
     "CompressFields": steps.compand,
     "ExpandFields": steps.compand,
+    "TrellisEncode": steps.trellis_encode,
+    "TrellisDecode": steps.trellis_decode,
     "Svd": steps.svd,
     "Levels": steps.levels,
     "Concat": wiring.concat,

@@ -24,6 +24,7 @@ Integers = NDArray[np.int64]
 
 _ACTIVATION = ("Mul", "Relu", "LeakyRelu", "Round", "Clip")
 _ACTIVATION_ORDER = re.compile(r"(Mul )*((Leaky)?Relu )?(Mul )*Round Clip")
+_WIDEST_IN_CONVOLUTION = 8  # the reference computes it in float32
 _NETWORKS = (Role.ENCODER, Role.DECODER, Role.HEAD, Role.ADBLOCK)
 
 
@@ -69,6 +70,8 @@ def convolution(conversion: Conversion, node: NodeProto) -> None:
     require_attribute(node, "dilations", [1, 1], default=[1, 1])
     require_attribute(node, "auto_pad", "NOTSET", default="NOTSET")
     require_attribute(node, "pads", [taps // 2] * 4, default=[0] * 4)
+    if max(source.stream.bits, _declared_bits(conversion, node)) > _WIDEST_IN_CONVOLUTION:
+        raise refusal(node, f"its input and its weights may have {_WIDEST_IN_CONVOLUTION} bits at most")
     if node.input[2:]:
         raise refusal(node, "its bias must be an Add of its own")
     if source.places.ndim != 3:

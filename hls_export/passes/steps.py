@@ -10,6 +10,7 @@ from fpnet.hls_export.ops.fixed.compand import Compand
 from fpnet.hls_export.ops.fixed.orthonormalise import Orthonormalise
 from fpnet.hls_export.ops.fixed.saturate import Saturate
 from fpnet.hls_export.ops.fixed.svd import Svd
+from fpnet.hls_export.ops.fixed.trellis import TrellisDecode, TrellisEncode
 from fpnet.hls_export.ops.node import Operator, Role, operators
 from fpnet.hls_export.ops.quadrants import Quadrants
 from fpnet.hls_export.ops.rotate import Rotate
@@ -18,6 +19,7 @@ from fpnet.hls_export.passes.conversion import Conversion, View
 from fpnet.model.fixed.compander import GRID_BITS
 from fpnet.model.fixed.quadrants import QUADRANT_BITS
 from fpnet.model.fixed.svd import CSI_BITS
+from fpnet.model.fixed.trellis import WIDEST_FIELD
 from fpnet.model.lanes import LANE_BITS
 from fpnet.wifi.limits import LIMITS
 
@@ -110,11 +112,25 @@ def compand(conversion: Conversion, node: NodeProto) -> None:
     conversion.add(Compand, node, [code], View.of(stream, [len(bits)], role), bits=bits, expand=int(expand))
 
 
-def _fields(conversion: Conversion, node: NodeProto) -> tuple[View, list[int]]:
+def trellis_encode(conversion: Conversion, node: NodeProto) -> None:
+    code, bits = _fields(conversion, node, WIDEST_FIELD)
+    if code.stream.bits != GRID_BITS:
+        raise refusal(node, f"its input must have {GRID_BITS} bits")
+    stream = Stream(conversion.name(Role.ENCODER, "trellis"), 1, len(bits), max(bits))
+    conversion.add(TrellisEncode, node, [code], View.of(stream, [len(bits)], Role.ENCODER), bits=bits)
+
+
+def trellis_decode(conversion: Conversion, node: NodeProto) -> None:
+    code, bits = _fields(conversion, node, WIDEST_FIELD)
+    stream = Stream(conversion.name(Role.DECODER, "trellis"), 1, len(bits), max(bits) + 1)
+    conversion.add(TrellisDecode, node, [code], View.of(stream, [len(bits)], Role.DECODER))
+
+
+def _fields(conversion: Conversion, node: NodeProto, widest: int = GRID_BITS) -> tuple[View, list[int]]:
     """The node's input, and the width of each of its fields."""
     code, bits = conversion.vector(node), attribute(node, "bits")
     if not code.stream.signed or code.stream.bits > GRID_BITS:
         raise refusal(node, f"its input must be signed, with at most {GRID_BITS} bits")
-    if len(bits) != code.stream.lanes or not 1 <= min(bits) <= max(bits) <= GRID_BITS:
-        raise refusal(node, f"it needs a width from 1 to {GRID_BITS} for each field")
+    if len(bits) != code.stream.lanes or not 1 <= min(bits) <= max(bits) <= widest:
+        raise refusal(node, f"it needs a width from 1 to {widest} for each field")
     return code, bits

@@ -12,7 +12,7 @@ from torch import Tensor
 from fpnet.model.compact import klt
 from fpnet.model.compact.network import Compact
 from fpnet.model.compact.start import best_gains, set_weights
-from fpnet.model.network import in_batches
+from fpnet.model.network import in_batches, sample
 
 _COMPONENTS = 40
 _SAMPLE_VALUES = 2**23
@@ -31,7 +31,7 @@ class Components:
 @torch.no_grad()
 def start_levels(network: Compact, csi: Tensor) -> Components:
     """The layer starts with the strongest components. Its bias is for amplitudes less their mean."""
-    x = in_batches(lambda frames: network.amplitudes(frames.float()), klt.sample(csi, _SAMPLE_VALUES))
+    x = in_batches(lambda frames: network.amplitudes(frames.float()), sample(csi, _SAMPLE_VALUES))
     x = (x - x.mean(1, keepdim=True)).unflatten(1, (network.spec.tones, -1))
     entries, bits = x.shape[2], network.architecture.level_bits
     basis = klt.tone_basis(x)[:, : _LARGEST_FIT // entries].contiguous()
@@ -39,7 +39,7 @@ def start_levels(network: Compact, csi: Tensor) -> Components:
     axes = torch.kron(basis, torch.eye(entries).to(x)) @ within_taps
     components = Components(x.flatten(1).mean(0), axes - axes.mean(0))
 
-    gain, _ = best_gains(network, components.of(x.flatten(1))[:, : len(bits)], bits)
+    gain, _ = best_gains(network.level_fields, components.of(x.flatten(1))[:, : len(bits)])
     half_step = network.code.scale.expand(len(bits)) / 2
     set_weights(network.encoder_levels, (components.axes[:, : len(bits)] * gain).T, -half_step)
     return components

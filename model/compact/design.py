@@ -10,7 +10,8 @@ from fpnet.model.choices import NetworkChoices
 from fpnet.model.compact import klt
 from fpnet.model.compact.losses import beam_loss
 from fpnet.model.fixed.quadrants import QUADRANT_BITS, derotate
-from fpnet.model.network import Examples, in_batches
+from fpnet.model.fixed.trellis import WIDEST_FIELD
+from fpnet.model.network import Examples, in_batches, sample, stride
 from fpnet.model.spec import CompactArchitecture, Part, Spec
 
 _SAMPLE_VALUES = 2**24
@@ -20,16 +21,19 @@ _QUADRANT_GAIN = 0.7  # the step must shrink the scatter to this fraction
 _LARGEST_DENSE = 512  # values of a BFM; a larger one is first mapped from tones to taps
 _MOST_TAP_VALUES = 2048
 _SPARE_TAPS = 1.25
+_TRELLIS_TONES = 64  # with fewer, the search would take longer than the frame
 _LEVEL_SHARE = 0.2  # of the feedback bits, for the amplitudes
 _MOST_LEVEL_PAIRS = 16
 _DECODER_WIDTH = 64
+# Behind fields of 7 and 8 bits, a decoder of 8-bit numbers would lose as much as the code does.
+_FINE_DECODER = Part(weight_bits=12, activation_bits=10)
 _HEAD = Part((96, 64))
 _CODE_EXPONENT = -4
 
 
 def design(spec: Spec, train: Examples, choices: NetworkChoices) -> Spec:
     """Alignment is taken if the KLT then loses less, and the quadrant step if the card causes such jumps."""
-    bfm = klt.sample(train.bfm, _SAMPLE_VALUES)
+    bfm = sample(train.bfm, _SAMPLE_VALUES)
     entries = (spec.antennas - 1) * spec.streams
     affordable = QUADRANT_BITS * entries <= _QUADRANT_SHARE * spec.bits
     turned = entries if affordable and _has_jumps(train, entries) else 0
@@ -54,18 +58,23 @@ def _draft(
     basis = _tap_basis(bfm, weights, bits)
     x = klt.to_taps(bfm, basis)
     transform = klt.fit(x, weights)
-    widths = klt.allocate(transform.variance, bits)
+    companded = basis is not None or not spec.zones
+    trellis = companded and spec.tones >= _TRELLIS_TONES
+    error = klt.TRELLIS_ERROR if trellis else klt.ERROR
+    widths = klt.allocate(transform.variance, bits, error)
 
-    step = klt.stride(bfm, _SCORED_VALUES)
+    step = stride(bfm, _SCORED_VALUES)
     z = (x[::step].flatten(1) - transform.mean) @ transform.analysis
-    lost = klt.ERROR[widths].to(z)
+    lost = error[widths].to(z)
     heard = (1 - lost) * z + (lost * (1 - lost) * transform.variance).sqrt() * torch.randn_like(z)
     estimate = (heard @ transform.synthesis + transform.mean).unflatten(1, x.shape[1:])
     estimate = estimate if basis is None else basis @ estimate
     loss = beam_loss(estimate, bfm[::step], spec.streams, orthonormal=True).item()
 
     value_bits = tuple(widths[widths > 0].tolist())
-    decoder = Part((max(_DECODER_WIDTH, 2 * len(value_bits)),) if basis is None else ())
+    decoder = Part((max(_DECODER_WIDTH, 2 * len(value_bits)),))
+    if basis is not None:
+        decoder = _FINE_DECODER if max(value_bits) > WIDEST_FIELD else Part()
     return loss, CompactArchitecture(
         value_bits,
         _CODE_EXPONENT,
@@ -76,7 +85,8 @@ def _draft(
         aligned,
         orthonormal=True,
         taps=0 if basis is None else basis.shape[1],
-        companded=basis is not None or not spec.zones,
+        companded=companded,
+        trellis=trellis,
     )
 
 
@@ -89,7 +99,7 @@ def _tap_basis(bfm: Tensor, weights: Tensor, bits: int) -> Tensor | None:
     taps = klt.to_taps(bfm, basis) * weights.to(bfm)
     taps = taps - taps.mean(0)
     variance = torch.linalg.eigvalsh(torch.einsum("fka,fkb->kab", taps, taps))
-    with_bits = klt.allocate(variance.flatten(), bits).view(tones, lanes).any(1)
+    with_bits = klt.allocate(variance.flatten(), bits, klt.TRELLIS_ERROR).view(tones, lanes).any(1)
     count = min(math.ceil(_SPARE_TAPS * with_bits.sum()) + 1, _MOST_TAP_VALUES // lanes)
     return basis[:, :count] if 2 * count <= tones else None
 
@@ -104,7 +114,7 @@ def _level_bits(spec: Spec) -> tuple[int, ...]:
 
 def _has_jumps(train: Examples, entries: int) -> bool:
     """Whether the frames of a zone differ mostly by quadrants. Without zones, those of a recording."""
-    step = klt.stride(train.bfm, _SAMPLE_VALUES // 4)
+    step = stride(train.bfm, _SAMPLE_VALUES // 4)
     bfm, group = train.bfm[::step], (train.zone if train.zones > 1 else train.recording)[::step]
 
     def scatter(x: Tensor) -> float:

@@ -1,6 +1,5 @@
 """The classical codec that `compact` starts from: the KLT, with more bits for the stronger components."""
 
-import math
 from dataclasses import dataclass
 
 import torch
@@ -13,6 +12,8 @@ from fpnet.model.spec import Spec
 
 # The squared error of Lloyd's quantiser for a unit Gaussian, from 0 to 8 bits (Max, 1960).
 ERROR = torch.tensor([1, 0.3634, 0.1175, 0.03455, 0.009501, 0.002505, 0.000668, 0.000175, 0.000045])
+# The same for trellis-coded fields, measured on the code's 8-bit grid.
+TRELLIS_ERROR = torch.tensor([1, 0.343, 0.096, 0.026, 0.0069, 0.0018, 0.00052, 0.00022, 0.00007])
 _PORT_NOISE = 2.0**-14 / 12
 _LEAST_WEIGHT = 0.02
 
@@ -25,15 +26,6 @@ class Klt:
     analysis: Tensor  # [size, components]
     synthesis: Tensor  # [components, size]
     variance: Tensor  # [components]
-
-
-def stride(frames: Tensor, values: int) -> int:
-    """The step between frames that leaves at most so many values in all."""
-    return math.ceil(frames.numel() / values)
-
-
-def sample(frames: Tensor, values: int) -> Tensor:
-    return frames[:: stride(frames, values)]
 
 
 def steady(bfm: Tensor, streams: int, aligned: bool, turned: int) -> Tensor:
@@ -76,8 +68,8 @@ def fit(x: Tensor, weights: Tensor) -> Klt:
     return Klt(mean, axes * weights[:, None], axes.T / weights, variance.flip(0).clamp(min=0) + _PORT_NOISE)
 
 
-def allocate(variance: Tensor, bits: int) -> Tensor:
+def allocate(variance: Tensor, bits: int, error: Tensor = ERROR) -> Tensor:
     """Each component's width, when every next bit goes where it removes the most error."""
-    gains = variance[:, None].cpu() * -ERROR.diff()
+    gains = variance[:, None].cpu() * -error.diff()
     best = gains.flatten().argsort(descending=True, stable=True)[:bits]
     return torch.bincount(best // gains.shape[1], minlength=len(variance))

@@ -8,15 +8,14 @@ An STA that takes CSI starts with the SVD, and a second dense layer makes values
 The code holds the BFM's values, then those, then the quadrants. Only the head reads the amplitudes.
 """
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
+from fpnet.model.compact.fields import EvenFields, Fields, LloydFields, TrellisFields
 from fpnet.model.fixed import compander
 from fpnet.model.fixed.align import align
-from fpnet.model.fixed.fields import saturate
 from fpnet.model.fixed.levels import levels
 from fpnet.model.fixed.orthonormal import orthonormalise
 from fpnet.model.fixed.quadrants import quadrants, rotate
@@ -60,6 +59,10 @@ class Compact(Network):
         self.code_bits = spec.code_bits
         grid_bits = compander.GRID_BITS if architecture.companded else max(self.code_bits)
         self.code = layers.quantiser(grid_bits, exponent=architecture.code_exponent, always=True)
+        plain = LloydFields if architecture.companded else EvenFields
+        coded = TrellisFields if architecture.trellis else plain
+        self.bfm_fields: Fields = coded(self.code, architecture.value_bits)
+        self.level_fields: Fields = plain(self.code, architecture.level_bits)
         source, size = self.port, (taps or spec.tones) * spec.lanes
         if taps:
             self.encoder_tones = layers.dense(self.port, spec.tones, taps, encoder.weight_bits)
@@ -95,29 +98,6 @@ class Compact(Network):
     def amplitudes(self, csi: Tensor) -> Tensor:
         return (levels(csi) * self.levels.scale).flatten(1)
 
-    def to_fields(self, sums: Tensor, bits: Sequence[int]) -> Tensor:
-        """From an encoder layer's sums to fields of `bits`, as they cross the air."""
-        if self.architecture.companded:
-            return compander.compress(self.code(sums), self.code.scale, bits)
-        return (
-            self.code(sums)
-            if min(bits) == self.code.bits
-            else saturate(self.code(sums), self.code.scale, bits)
-        )
-
-    def from_fields(self, fields: Tensor, bits: Sequence[int]) -> Tensor:
-        """The values that fields stand for."""
-        return compander.expand(fields, self.code.scale, bits) if self.architecture.companded else fields
-
-    def heard(self, sums: Tensor, bits: Sequence[int]) -> Tensor:
-        """The sums as the AP gets to know them."""
-        return self.from_fields(self.to_fields(sums, bits), bits)
-
-    def limits(self, bits: Sequence[int]) -> tuple[Tensor, Tensor]:
-        """The lowest and the highest value that each field can stand for."""
-        far = self.code.scale.expand(1, len(bits)) * 2**self.code.bits
-        return self.heard(-far, bits)[0], self.heard(far, bits)[0]
-
     def reconstruct(self, values: Tensor) -> Tensor:
         """From the code's values to a BFM without its quadrants, whose columns are only near orthonormal."""
         x = self.decoder(values)
@@ -126,8 +106,8 @@ class Compact(Network):
         taps = self.decoder_taps(x).reshape(-1, self.architecture.taps, self.spec.lanes)
         return self.port(self.decoder_tones(taps.transpose(1, 2)).transpose(1, 2))
 
-    def level_fields(self, csi: Tensor) -> Tensor:
-        return self.to_fields(self.encoder_levels(self.amplitudes(csi)), self.architecture.level_bits)
+    def encode_levels(self, csi: Tensor) -> Tensor:
+        return self.level_fields.of(self.encoder_levels(self.amplitudes(csi)))
 
     def encode(self, bfm: Tensor) -> Tensor:
         return self._code(bfm)
@@ -140,17 +120,17 @@ class Compact(Network):
         if self.turned:
             q = quadrants(x, self.turned)
             x = rotate(x, -q)
-        parts = [self.to_fields(self.encoder(x.flatten(1)), self.architecture.value_bits)]
+        parts = [self.bfm_fields.of(self.encoder(x.flatten(1)))]
         if self.architecture.level_bits:  # without CSI they are zero, which the decoder does not notice
             parts.append(
-                x.new_zeros(len(x), self.sensed - self.values) if csi is None else self.level_fields(csi)
+                x.new_zeros(len(x), self.sensed - self.values) if csi is None else self.encode_levels(csi)
             )
         if self.turned:
             parts.append(q * self.code.scale)
         return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
     def decode(self, code: Tensor) -> Tensor:
-        bfm = self.reconstruct(self.from_fields(code[:, : self.values], self.architecture.value_bits))
+        bfm = self.reconstruct(self.bfm_fields.values(code[:, : self.values]))
         if self.turned:
             bfm = rotate(bfm, code[:, self.sensed :] / self.code.scale)
         return orthonormalise(bfm, self.spec.streams) if self.architecture.orthonormal else bfm

@@ -17,11 +17,12 @@ from torch import Tensor
 from torch.nn.functional import linear, pad
 
 from fpnet.model.compact.amplitudes import round_levels, start_levels
-from fpnet.model.compact.klt import sample
+from fpnet.model.compact.fields import Fields
 from fpnet.model.compact.losses import NO_ZONE, beam_loss, head_loss
 from fpnet.model.compact.network import Compact
 from fpnet.model.compact.pool import ANY_ROOM_MIX, CLOSE_MIX, CODEC_MIX, HEAD_MIX, Kind, is_any_room, pool
-from fpnet.model.compact.start import start_from_klt
+from fpnet.model.compact.start import fit_encoder_to_decoder, start_from_klt
+from fpnet.model.network import sample
 from fpnet.model.training.muon import Muon
 from fpnet.model.training.rounding import round_weights
 from fpnet.model.training.trainer import Phase, Trainer, codec_sgcs
@@ -87,9 +88,17 @@ def train(network: Compact, trainer: Trainer) -> None:
 def tune(network: Compact, trainer: Trainer) -> None:
     """Carefully rounded, a codec of 8-bit numbers loses next to nothing. A narrower one trains on."""
     frames = sample(trainer.train.bfm, _SAMPLE_VALUES)
-    for layer in network.encoder, *network.decoder.layers:
-        round_weights(layer, lambda bfm: network.decode(network.encode(network.port(bfm))), frames)
     decoder = network.architecture.decoder
+
+    def codec(bfm: Tensor) -> Tensor:
+        return network.decode(network.encode(network.port(bfm)))
+
+    exact = deepcopy(network.decoder.last.op)
+    for layer in network.decoder.layers:
+        round_weights(layer, codec, frames)
+    if not decoder.widths:
+        fit_encoder_to_decoder(network, exact)
+    round_weights(network.encoder, codec, frames)
     if min(decoder.weight_bits, decoder.activation_bits) < network.port.bits:
         _refit_codec(network, trainer, QUANTISED_DECODER, CODEC_MIX, freeze_encoder=True)
     if network.architecture.level_bits:
@@ -115,7 +124,7 @@ def _refit_codec(
 def _fit_codec(
     network: Compact, trainer: Trainer, phase: Phase, mix: Sequence[Kind], freeze_encoder: bool = False
 ) -> None:
-    spec, step, bits = network.spec, network.port.scale, network.architecture.value_bits
+    spec, step = network.spec, network.port.scale
     share = min(1, math.sqrt(_FULL_SCHEDULE_VALUES / trainer.train.bfm[0].numel()))
     phase = replace(phase, steps=math.ceil(share * phase.steps))
     mix = ANY_ROOM_MIX if is_any_room(network, trainer.train) else mix
@@ -123,7 +132,7 @@ def _fit_codec(
     bfms = replace(trainer.train, csi=None)
     frames, *_ = pool(network, bfms, mix, size, lambda x, _: (x / step).round().clamp(max=127).char())
     stride = max(1, spec.tones // _SCORED_TONES)
-    heard = _straight_through(network, bits, network.heard)
+    heard = _straight_through(network.bfm_fields, network.bfm_fields.heard)
 
     def loss(batch: Tensor) -> Tensor:
         bfm = _draw(len(batch), frames)[0] * step
@@ -140,8 +149,8 @@ def _fit_head(network: Compact, trainer: Trainer, phase: Phase) -> None:
         return
 
     def fields(bfm: Tensor, csi: Tensor | None) -> Tensor:
-        values = network.to_fields(network.analyse(bfm), network.architecture.value_bits)
-        return values if csi is None else torch.cat([values, network.level_fields(csi)], dim=1)
+        values = network.bfm_fields.of(network.analyse(bfm))
+        return values if csi is None else torch.cat([values, network.encode_levels(csi)], dim=1)
 
     inputs, *labels = _head_pool(network, trainer, phase, fields)
 
@@ -156,11 +165,11 @@ def _fit_head_and_levels(network: Compact, trainer: Trainer) -> None:
     """The head chooses what the code says of the amplitudes."""
     layer, values = network.encoder_levels.op, network.values
     components = start_levels(network, trainer.train.inputs)
-    to_fields = _straight_through(network, network.architecture.level_bits, network.to_fields)
+    to_fields = _straight_through(network.level_fields, network.level_fields.of)
 
     def features(bfm: Tensor, csi: Tensor | None) -> Tensor:
         assert csi is not None
-        fields = network.to_fields(network.analyse(bfm), network.architecture.value_bits)
+        fields = network.bfm_fields.of(network.analyse(bfm))
         return torch.cat([fields, components.of(network.amplitudes(csi))], dim=1)
 
     inputs, *labels = _head_pool(network, trainer, HEAD, features)
@@ -190,16 +199,14 @@ def _head_pool(
     return torch.cat([inputs, noise]), pad(zone, added, value=NO_ZONE), pad(normal, added, value=False)
 
 
-def _straight_through(
-    network: Compact, bits: Sequence[int], quantise: Callable[[Tensor, Sequence[int]], Tensor]
-) -> Callable[[Tensor], Tensor]:
-    """`quantise` for fields of `bits`, with a gradient of one wherever the field does not saturate."""
-    lowest, highest = network.limits(bits)
-    margin = (highest - lowest) / (2 ** torch.tensor(bits).to(lowest) - 1) / 2
+def _straight_through(fields: Fields, quantise: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
+    """`quantise`, with a gradient of one wherever a field does not saturate."""
+    lowest, highest = fields.limits()
+    margin = (highest - lowest) / (2 ** torch.tensor(fields.bits).to(lowest) - 1) / 2
 
     def passed(sums: Tensor) -> Tensor:
         unclipped = sums.clamp(lowest - margin, highest + margin)
-        return unclipped + (quantise(sums.detach(), bits) - unclipped).detach()
+        return unclipped + (quantise(sums.detach()) - unclipped).detach()
 
     return passed
 

@@ -1,15 +1,15 @@
 """Weights with which an untrained `compact` codec is the KLT of its training frames."""
 
-from collections.abc import Sequence
 from itertools import groupby
 
 import torch
 from torch import Tensor, nn
 
 from fpnet.model.compact import klt
+from fpnet.model.compact.fields import Fields
 from fpnet.model.compact.network import Compact
 from fpnet.model.layers import Dense
-from fpnet.model.network import in_batches
+from fpnet.model.network import in_batches, sample
 from fpnet.model.spec import CompactArchitecture
 from fpnet.model.training.augment import reflections, to_bfm, to_columns
 
@@ -34,9 +34,9 @@ def start_from_klt(network: Compact, bfm: Tensor, any_room: bool = False) -> Non
         return network.to_taps(steady(frames))
 
     if architecture.taps:
-        basis = klt.tone_basis(in_batches(steady, klt.sample(bfm, _BASIS_VALUES)))
+        basis = klt.tone_basis(in_batches(steady, sample(bfm, _BASIS_VALUES)))
         _set_tone_maps(network, basis[:, : architecture.taps])
-    x = in_batches(taps, klt.sample(bfm, _FITTED_VALUES))
+    x = in_batches(taps, sample(bfm, _FITTED_VALUES))
     transform = klt.fit(x, klt.lane_weights(spec, architecture.orthonormal))
     mixing = _mixing(architecture, x)
     analysis = transform.analysis[:, : network.values] @ mixing
@@ -45,12 +45,30 @@ def start_from_klt(network: Compact, bfm: Tensor, any_room: bool = False) -> Non
     if architecture.taps:  # the two tone maps were rounded apart, so the decoder makes up the difference
         undo = torch.linalg.pinv(network.encoder_tones.op.weight @ network.decoder_tones.op.weight)
         synthesis, mean = ((undo @ y.unflatten(-1, x.shape[1:])).flatten(-2) for y in (synthesis, mean))
-    z = (klt.sample(x, _GAIN_FRAMES * x[0].numel()).flatten(1) - transform.mean) @ analysis
+    z = (sample(x, _GAIN_FRAMES * x[0].numel()).flatten(1) - transform.mean) @ analysis
 
     half_step = network.code.scale / 2  # two's complement has one more number below zero than above
-    gain, back = best_gains(network, z, architecture.value_bits)
+    gain, back = best_gains(network.bfm_fields, z)
     set_weights(network.encoder, (analysis * gain).T, -transform.mean @ analysis * gain - half_step)
     _set_decoder(network, back, half_step, z.std(0), synthesis, mean)
+
+
+@torch.no_grad()
+def fit_encoder_to_decoder(network: Compact, before: nn.Module) -> None:
+    """Make the encoder's values mean to a linear decoder, as nearly as they can, what they did `before`.
+
+    The decoder's weights have been rounded since. Most of that error lies along its own columns.
+    """
+    encoder, now = network.encoder.op, network.decoder.last.op
+    wanted, have = (torch.column_stack(list(op.parameters())).double() for op in (before, now))
+    columns = have[:, :-1]
+    gram = columns.T @ columns
+    rounding_noise = network.decoder.last.weights.scale.square() * len(columns) / 12
+    gram.diagonal().add_(rounding_noise)
+    change = torch.linalg.solve(gram, columns.T @ (wanted - have)).to(encoder.weight)
+    assert encoder.bias is not None
+    encoder.bias.add_(change[:, :-1] @ encoder.bias + change[:, -1])
+    encoder.weight.add_(change[:, :-1] @ encoder.weight)
 
 
 def _set_tone_maps(network: Compact, basis: Tensor) -> None:
@@ -77,15 +95,14 @@ def _mixing(architecture: CompactArchitecture, like: Tensor) -> Tensor:
     return torch.block_diag(*(_rotation(len(list(run)), like) for _, run in groupby(architecture.value_bits)))
 
 
-def best_gains(network: Compact, z: Tensor, bits: Sequence[int]) -> tuple[Tensor, Tensor]:
+def best_gains(fields: Fields, z: Tensor) -> tuple[Tensor, Tensor]:
     """For each component: the gain into its field that loses least, and the best gain out of it."""
-    half_step = network.code.scale / 2
-    top = network.limits(bits)[1] + half_step
-    reach = 0.5 * (torch.tensor(bits).to(z) + 0.7)  # of the top level, in deviations
-    gains = _GAINS.to(z)[:, None] * top / reach / z.std(0).clamp(min=1e-3)
+    half_step = fields.grid.scale / 2
+    top = fields.limits()[1] + half_step
+    gains = _GAINS.to(z)[:, None] * top / fields.reach() / z.std(0).clamp(min=1e-3)
     backs, explained = [], []
     for gain in gains:
-        heard = network.heard(z * gain - half_step, bits) + half_step
+        heard = in_batches(fields.heard, z * gain - half_step) + half_step
         backs.append((heard * z).sum(0) / heard.square().sum(0))
         explained.append((heard * z).sum(0) * backs[-1])
     best = torch.stack(explained).argmax(0, keepdim=True)

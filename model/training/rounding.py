@@ -9,10 +9,11 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from fpnet.model.layers import Dense
+from fpnet.model.layers import Dense, Quantiser
 from fpnet.model.network import in_batches
 
 _DAMPING = 0.01  # of the inputs' mean variance
+_OCTAVES = 3  # from the calibrated step up, which may clip the weights of the strongest inputs
 
 
 @torch.no_grad()
@@ -27,6 +28,9 @@ def round_weights(layer: Dense, network: Callable[[Tensor], Tensor], frames: Ten
     feedback = torch.linalg.cholesky(covariance.inverse(), upper=True).to(x)
 
     grid, wanted = layer.weights, layer.op.weight
+    grid.exponent.add_(
+        min(range(_OCTAVES), key=lambda up: _error(wanted, grid, 2**up, covariance.diagonal()))
+    )
     weights = (wanted / grid.scale).T.contiguous()
     for index, row in enumerate(weights):
         rounded = row.round().clamp(grid.lowest, grid.highest)
@@ -35,3 +39,10 @@ def round_weights(layer: Dense, network: Callable[[Tensor], Tensor], frames: Ten
     assert layer.op.bias is not None
     layer.op.bias.add_((wanted - weights.T * grid.scale) @ x.mean(0))
     wanted.copy_(weights.T * grid.scale)
+
+
+def _error(weights: Tensor, grid: Quantiser, coarser: int, variance: Tensor) -> float:
+    """In the outputs, if the inputs were independent."""
+    step = grid.scale * coarser
+    rounded = (weights / step).round().clamp(grid.lowest, grid.highest) * step
+    return ((rounded - weights).square().sum(0) * variance).sum().item()

@@ -23,6 +23,7 @@ SUBJECTS = {
         tiny.spec(zones=0, streams=2, aligned=True, orthonormal=True, taps=2, value_bits=(6, 4, 3, 1)),
         "1us",
     ),
+    "trellis": (tiny.spec(zones=0, companded=True, trellis=True, value_bits=(5, 3) * 4 + (2, 1) * 13), "1us"),
     "csi": (tiny.spec(receivers=2, level_bits=(4, 3), companded=True), "1us"),
 }
 SHARED_SEED = 21  # of a drawn network with a shared block and a squared error

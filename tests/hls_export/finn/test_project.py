@@ -93,6 +93,17 @@ def test_the_papers_four_networks_pass_through_finn(tmp_path):
     [
         ({"value_bits": (5, 3, 2, 1), "aligned": True}, 3, {"encoder": 1, "decoder": 2, "head": 2}),
         ({"taps": 3, "companded": True, "orthonormal": True}, 0, {"encoder": 2, "decoder": 3}),
+        (
+            {
+                "taps": 3,
+                "companded": True,
+                "trellis": True,
+                "value_bits": (8, 4, 2),
+                "decoder": Part((), 12, 10),
+            },
+            0,
+            {"encoder": 2, "decoder": 2},
+        ),
         ({"taps": 2, "turned": 1}, 0, {"encoder0": 1, "encoder1": 1, "decoder": 3}),
     ],
 )

@@ -8,6 +8,8 @@ from fpnet.hls_export.ops.fixed.compand import Compand
 from fpnet.hls_export.ops.fixed.orthonormalise import Orthonormalise
 from fpnet.hls_export.ops.fixed.saturate import Saturate
 from fpnet.hls_export.ops.fixed.svd import Svd
+from fpnet.hls_export.ops.fixed.trellis import TrellisDecode, TrellisEncode
+from fpnet.model.fixed import trellis
 from fpnet.model.fixed.align import align_lanes
 from fpnet.model.fixed.compander import compress_values, expand_fields
 from fpnet.model.fixed.fields import saturate_fields
@@ -94,4 +96,28 @@ def compand(draw):
     return _fields(draw, Compand, expand_fields, widths, fields, bits, 8, expand=1)
 
 
-SHAPES = {align: 3, orthonormalise: 3, svd: 3, saturate: 1, compand: 4}
+def _trellis_widths(draw):
+    """Several blocks, the last one cut short; or less than one."""
+    return np.sort(draw.rng.integers(1, 7, 7 if draw.seed else 95))[::-1].tolist()
+
+
+def trellis_encode(draw):
+    widths = _trellis_widths(draw)
+    spreads = draw.rng.choice([2, 10, 40, 200], (24, 1))
+    values = np.rint(spreads * draw.rng.normal(size=(24, len(widths)))).clip(-128, 127)
+    operator = _fields(draw, TrellisEncode, trellis.encode_values, widths, values, 8, max(widths))
+    options = operator.options(operator.inputs, operator.outputs)
+    operator.choose(options[len(options) // 2].fold)
+    return operator
+
+
+def trellis_decode(draw):
+    widths = _trellis_widths(draw)
+    half = 2 ** (np.array(widths) - 1)
+    fields = draw.rng.integers(-half, half, (16, 1, len(widths)))
+    numbers = trellis.decode_fields(torch.tensor(fields[:, 0]).float(), bits=widths).numpy()
+    streams = [_given(draw, fields, 8)], [_given(draw, numbers[:, None], max(widths) + 1)]
+    return TrellisDecode.add(draw.model, draw.name, *streams)
+
+
+SHAPES = {align: 3, orthonormalise: 3, svd: 3, saturate: 1, compand: 4, trellis_encode: 2, trellis_decode: 1}

@@ -30,17 +30,21 @@ def drawn_spec(seed):
         int(rng.integers(2, 6 if seed else 3)),
         1 + two_streams,
     )
+    trellis = companded and seed % 3 != 2
+    fine = trellis and seed % 5 != 0
+    widths = [8] * fine + rng.integers(1, 7 if trellis else 8, 33 if trellis else 4).tolist()
     architecture = CompactArchitecture(
-        value_bits=tuple(sorted(rng.integers(1, 8, 4).tolist(), reverse=True)),
+        value_bits=tuple(sorted(widths, reverse=True)),
         code_exponent=-4,
         encoder=Part(),
-        decoder=Part((5,)),
+        decoder=Part((), 12, 10) if fine and taps else Part((5,)),
         head=Part(),
         turned=int(rng.integers(antennas)),
         aligned=True,
         orthonormal=True,
         taps=2 * taps,
         companded=companded,
+        trellis=trellis,
         level_bits=(4, 3) * csi,
     )
     receivers = int(rng.integers(streams, 3)) * csi

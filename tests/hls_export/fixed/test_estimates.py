@@ -10,6 +10,7 @@ from fpnet.hls_export.ops.fixed.align import Align
 from fpnet.hls_export.ops.fixed.orthonormalise import Orthonormalise
 from fpnet.hls_export.ops.fixed.paced import Pace
 from fpnet.hls_export.ops.fixed.svd import Svd
+from fpnet.hls_export.ops.fixed.trellis import TrellisEncode, Turns
 from fpnet.hls_export.ops.stream import Stream
 from fpnet.hw.yosys import synth
 from fpnet.hw.yosys.mapping import Rtl, map_to_cells
@@ -43,10 +44,28 @@ def test_the_estimate_is_near_yosys_and_the_rule_holds(kind, antennas, streams, 
     model = ModelWrapper(helper.make_model(GraphProto()))
     operator = kind.add(model, "step", [source], outputs, columns=streams, family=family.name)
     operator.choose(Pace(gap))
-    operator.set_nodeattr("outFIFODepths", [2] * len(outputs))
-    options = " ".join(
-        f"-G {name}={value}" for name, value in operator.parameters().items() if name != "DEPTH"
-    )
+    check(operator, family, record_property)
+
+
+@pytest.mark.parametrize(("turns", "family"), [(1, ULTRASCALE_PLUS), (6, ULTRASCALE_PLUS), (3, ECP5)])
+def test_the_trellis_too(turns, family, record_property):
+    bits = [5] * 7 + [4] * 31 + [3] * 38 + [2] * 42 + [1] * 43
+    streams = [Stream("values", 1, len(bits), 8)], [Stream("fields", 1, len(bits), 5)]
+    model = ModelWrapper(helper.make_model(GraphProto()))
+    operator = TrellisEncode.add(model, "step", *streams, bits=bits, family=family.name)
+    operator.choose(Turns(turns))
+    check(operator, family, record_property)
+
+
+def literal(value):
+    if isinstance(value, int):
+        return value
+    return f"{16 * len(value)}'h" + "".join(f"{entry:04x}" for entry in reversed(value))
+
+
+def check(operator, family, record_property):
+    operator.set_nodeattr("outFIFODepths", [2] * len(operator.outputs))
+    options = " ".join(f"-G {name}={literal(value)}" for name, value in operator.parameters().items())
     rtl = Rtl(operator.get_rtl_file_list(True), operator.module, family.name, read_options=options)
     netlist, estimate = map_to_cells(rtl), operator_resources(operator)
 

@@ -9,7 +9,7 @@ from qonnx.core.modelwrapper import ModelWrapper
 
 from fpnet.hls_export.frontend.functions import OPSET, add_functions
 from fpnet.hls_export.frontend.runtime import session
-from fpnet.model.fixed import align, compander, fields, levels, orthonormal, quadrants, svd  # noqa: F401
+from fpnet.model.fixed import align, compander, fields, levels, orthonormal, quadrants, svd, trellis  # noqa: F401
 from fpnet.model.fixed.step import DOMAIN, STEPS
 from tests.model.fixed.inputs import awkward, awkward_csi, smooth_bfms
 
@@ -55,6 +55,14 @@ def test_quadrants_and_fields():
     check("Saturate", bfm[:, 0], bits=[3, 3, 2, 2, 1, 1])
     for op_type in ("CompressFields", "ExpandFields"):
         check(op_type, np.arange(-128, 128)[:, None].repeat(8, 1), bits=list(range(1, 9)))
+
+
+@pytest.mark.parametrize("count", [1, 30, 71])
+def test_the_trellis(count):
+    rng = np.random.default_rng(3)
+    bits = rng.integers(1, 7, count).tolist()
+    check("TrellisEncode", rng.integers(-128, 128, (50, count)) >> rng.integers(5, size=(50, 1)), bits=bits)
+    check("TrellisDecode", rng.integers(-32, 32, (50, count)), bits=bits)
 
 
 @pytest.mark.parametrize(("receivers", "antennas", "streams"), [(1, 2, 1), (2, 3, 1), (2, 8, 2)])

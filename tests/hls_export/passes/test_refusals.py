@@ -38,6 +38,10 @@ def undeclared(model, node):
     model.set_tensor_datatype(node.input[1], DataType["FLOAT32"])
 
 
+def widened(model, node):
+    model.set_tensor_datatype(node.input[1], DataType["INT10"])
+
+
 def first(op_type):
     return lambda model: model.get_nodes_by_op_type(op_type)[0]
 
@@ -81,6 +85,7 @@ CASES = [
     (PAPER_STA, CONV, constant(1, lambda kernel: kernel[:, :, :1]), r"its kernel is \[1, 3\]"),
     (PAPER_STA, CONV, constant(1, lambda kernel: kernel + 0.5), "holds fractions"),
     (PAPER_STA, CONV, constant(1, lambda kernel: kernel * 0 - 128), "leaves the range of its 8 bits"),
+    (PAPER_STA, CONV, widened, "8 bits at most"),
     (PAPER_STA, CONV, undeclared, "declared as FLOAT32"),
     (PAPER_STA, CONV, named("stem"), "must start with its network's"),
     (PAPER_STA, first("Transpose"), attribute("perm", [0, 1, 2, 3]), "must be transposed from", CONV),

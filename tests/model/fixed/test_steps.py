@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 import torch
 
-from fpnet.model.fixed import compander
+from fpnet.model.compact import klt
+from fpnet.model.compact.fields import TrellisFields
+from fpnet.model.compact.start import best_gains
+from fpnet.model.fixed import compander, trellis
 from fpnet.model.fixed.align import align_lanes
 from fpnet.model.fixed.fields import saturate
 from fpnet.model.fixed.orthonormal import orthonormalise_lanes
+from fpnet.model.layers import Quantiser
 from tests.model.fixed.inputs import as_complex, awkward, smooth_bfms
 
 SHAPES = [(2, 1), (3, 1), (2, 2), (4, 2), (8, 1), (8, 2)]
@@ -65,3 +69,24 @@ def test_a_value_takes_its_nearest_level(bits):
     error = (compander.expand_fields(fields, bits=[bits]) - values).abs()
     assert torch.equal(error, (compander.levels(bits) - values).abs().amin(1, keepdim=True))
     assert torch.equal(fields.flip(0), -1 - fields)
+
+
+@pytest.mark.parametrize("bits", range(1, trellis.WIDEST_FIELD + 1))
+def test_the_trellis_loses_less_than_lloyds_quantiser_can(bits):
+    fields = TrellisFields(Quantiser(8, True, False, 0, True), (bits,) * 70)
+    z = torch.randn(300, 70, generator=torch.Generator().manual_seed(0))
+    gain, back = best_gains(fields, z)
+    sent = fields.of(z * gain - 0.5)
+    assert sent.min() == -(2 ** (bits - 1)) and sent.max() == 2 ** (bits - 1) - 1
+    error = ((fields.values(sent) + 0.5) * back - z).square().mean().item()
+    assert error == pytest.approx(klt.TRELLIS_ERROR[bits].item(), rel=0.1) and error < klt.ERROR[bits]
+
+
+def test_viterbi_finds_the_best_of_all_sequences():
+    """Up to the rounding of its costs, which are whole multiples of four."""
+    bits, one = [3, 2, 2, 1, 1, 1], torch.tensor(1.0)
+    every = torch.cartesian_prod(*(torch.arange(2.0**width) - 2 ** (width - 1) for width in bits))
+    values = (4 * torch.randn(200, len(bits), generator=torch.Generator().manual_seed(0))).round()
+    least = torch.cdist(values, trellis.decode(every, one, bits)).square().amin(1)
+    found = (trellis.decode(trellis.encode(values, one, bits), one, bits) - values).square().sum(1)
+    assert (found - least).max() < 4 * len(bits) and (found - least).mean() < 1
