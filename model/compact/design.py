@@ -25,8 +25,8 @@ _TRELLIS_TONES = 64  # with fewer, the search would take longer than the frame
 _LEVEL_SHARE = 0.2  # of the feedback bits, for the amplitudes
 _MOST_LEVEL_PAIRS = 16
 _DECODER_WIDTH = 64
-# Behind fields of 7 and 8 bits, a decoder of 8-bit numbers would lose as much as the code does.
-_FINE_DECODER = Part(weight_bits=12, activation_bits=10)
+# Around fields of 7 and 8 bits, 8-bit taps and weights would lose as much as the code does.
+_FINE_ENCODER, _FINE_DECODER = Part(activation_bits=10), Part(weight_bits=12, activation_bits=10)
 _HEAD = Part((96, 64))
 _CODE_EXPONENT = -4
 
@@ -72,13 +72,13 @@ def _draft(
     loss = beam_loss(estimate, bfm[::step], spec.streams, orthonormal=True).item()
 
     value_bits = tuple(widths[widths > 0].tolist())
-    decoder = Part((max(_DECODER_WIDTH, 2 * len(value_bits)),))
-    if basis is not None:
-        decoder = _FINE_DECODER if max(value_bits) > WIDEST_FIELD else Part()
+    encoder, decoder = Part(), Part((max(_DECODER_WIDTH, 2 * len(value_bits)),) if basis is None else ())
+    if basis is not None and max(value_bits) > WIDEST_FIELD:
+        encoder, decoder = _FINE_ENCODER, _FINE_DECODER
     return loss, CompactArchitecture(
         value_bits,
         _CODE_EXPONENT,
-        Part(),
+        encoder,
         decoder,
         _HEAD,
         turned,

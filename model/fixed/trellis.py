@@ -13,7 +13,6 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from fpnet.model.fixed import compander
 from fpnet.model.fixed.arithmetic import look_up
@@ -57,8 +56,10 @@ def _remainder(x: Tensor, divisor: int) -> Tensor:
     return x - divisor * (x / divisor).floor()
 
 
-def _in_blocks(x: Tensor, fields: int) -> Tensor:
-    return pad(x, (0, -fields % BLOCK)).reshape(-1, BLOCK)
+def _filled(x: Tensor, fields: int) -> Tensor:
+    """To whole blocks, with copies of the first field."""
+    places = torch.tensor([*range(fields), *[0] * (-fields % BLOCK)], device=x.device)
+    return x.float().index_select(1, places)
 
 
 def _from_blocks(x: Tensor, fields: int) -> Tensor:
@@ -68,8 +69,9 @@ def _from_blocks(x: Tensor, fields: int) -> Tensor:
 @fixed_step("TrellisEncode")
 def encode_values(values: Tensor, *, bits: Sequence[int]) -> Tensor:
     """[frames, fields] of 8-bit whole numbers to fields of `bits`."""
-    zeros = torch.tensor([(2.0 * width + 1) * _HALF for width in bits], device=values.device)
-    entries = _in_blocks(values.float() + zeros, len(bits))
+    widths = [*bits, *[0] * (-len(bits) % BLOCK)]
+    zeros = torch.tensor([(2.0 * width + 1) * _HALF for width in widths], device=values.device)
+    entries = (_filled(values, len(bits)) + zeros).reshape(-1, BLOCK)
 
     # A path is one number: its cost, above a bit for each parity. Of equal costs, the minimum thus takes the
     # path whose latest differing parity is even.
@@ -79,8 +81,8 @@ def encode_values(values: Tensor, *, bits: Sequence[int]) -> Tensor:
     for branch in branches.reshape(-1, BLOCK, 2, 4).unbind(1):
         paths = torch.minimum(*(paths[:, None] + branch).reshape(-1, 4, 2).unbind(2))
 
-    after = _remainder((paths.amin(1, keepdim=True) / _PLACES.to(paths)).floor(), 2).float()
-    newer, older = pad(after, (1, -1)), pad(after, (2, -2))
+    best = paths.amin(1, keepdim=True) / _PLACES.to(paths)
+    after, newer, older = (_remainder((best * 2**back).floor(), 2).float() for back in range(3))
     first = look_up(_FIRSTS, entries)
     numbers = first + _remainder(2 * (after + older) + newer - first, 4)
     return _from_blocks((numbers / 2).floor(), len(bits))
@@ -89,7 +91,7 @@ def encode_values(values: Tensor, *, bits: Sequence[int]) -> Tensor:
 @fixed_step("TrellisDecode")
 def decode_fields(fields: Tensor, *, bits: Sequence[int]) -> Tensor:
     """The number of each field's level."""
-    blocks = _in_blocks(fields.float(), len(bits))
+    blocks = _filled(fields, len(bits)).reshape(-1, BLOCK)
     counted = [[float(k > j and (k - j) % 2) for k in range(BLOCK)] for j in range(BLOCK)]
     parities = _remainder(blocks @ torch.tensor(counted, device=fields.device), 2)
     return _from_blocks(2 * blocks + parities, len(bits))

@@ -23,9 +23,9 @@ from fpnet.model.training.trainer import NOT_PUBLISHED, Phase, Trainer
 LINEAR = Phase("ADBlock, without blocks", 2_000, 5e-3, 128, published=NOT_PUBLISHED)
 WHOLE = Phase("ADBlock", 800, 2e-4, published=(200, 1e-4))
 QUANTISED = Phase("Quantised: ADBlock", 300, 5e-5, published=(20, 2e-5))
-DECOYS = Phase("ADBlock, against decoys", 2_500, 1e-2, 32, optimiser=partial(Muon, decay=0.02))
-QUANTISED_DECOYS = Phase("Quantised: ADBlock, against decoys", 600, 1e-3, 32, optimiser=Muon)
-ADAPTED = replace(QUANTISED_DECOYS, name="Adapting: ADBlock", steps=1_200, rate=5e-3)
+DECOYS = Phase("ADBlock, against decoys", 2_000, 1e-2, 32, optimiser=partial(Muon, decay=0.02))
+QUANTISED_DECOYS = Phase("Quantised: ADBlock, against decoys", 1_000, 4e-3, 32, optimiser=Muon)
+ADAPTED = replace(QUANTISED_DECOYS, name="Adapting: ADBlock")
 
 _CHANGES = (lambda v: drifted(v, 0.4, 0.3), lambda v: drifted(warped(v), 0.2, 0.4), spliced, blended, foreign)
 _DECOY_VALUES = 2**23

@@ -36,7 +36,7 @@ def drawn_spec(seed):
     architecture = CompactArchitecture(
         value_bits=tuple(sorted(widths, reverse=True)),
         code_exponent=-4,
-        encoder=Part(),
+        encoder=Part(activation_bits=10 if fine else 8),
         decoder=Part((), 12, 10) if fine and taps else Part((5,)),
         head=Part(),
         turned=int(rng.integers(antennas)),
