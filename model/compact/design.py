@@ -9,8 +9,9 @@ from torch import Tensor
 from fpnet.model.choices import NetworkChoices
 from fpnet.model.compact import klt
 from fpnet.model.compact.losses import beam_loss
+from fpnet.model.compact.pool import is_any_room
 from fpnet.model.fixed.quadrants import QUADRANT_BITS, derotate
-from fpnet.model.fixed.trellis import WIDEST_FIELD
+from fpnet.model.fixed.trellis import BLOCK, WIDEST_FIELD
 from fpnet.model.network import Examples, in_batches, sample, stride
 from fpnet.model.spec import CompactArchitecture, Part, Spec
 
@@ -21,7 +22,6 @@ _QUADRANT_GAIN = 0.7  # the step must shrink the scatter to this fraction
 _LARGEST_DENSE = 512  # values of a BFM; a larger one is first mapped from tones to taps
 _MOST_TAP_VALUES = 2048
 _SPARE_TAPS = 1.25
-_TRELLIS_TONES = 64  # with fewer, the search would take longer than the frame
 _LEVEL_SHARE = 0.2  # of the feedback bits, for the amplitudes
 _MOST_LEVEL_PAIRS = 16
 _DECODER_WIDTH = 64
@@ -39,7 +39,8 @@ def design(spec: Spec, train: Examples, choices: NetworkChoices) -> Spec:
     turned = entries if affordable and _has_jumps(train, entries) else 0
     level_bits = _level_bits(spec)
     bits = spec.bits - QUADRANT_BITS * turned - sum(level_bits)
-    drafts = [_draft(spec, bfm, bits, aligned, turned) for aligned in (False, True)]
+    any_room = is_any_room(spec, train.bfm, turned)
+    drafts = [_draft(spec, bfm, bits, aligned, turned, any_room) for aligned in (False, True)]
     _, best = min(drafts, key=lambda draft: draft[0])
     best = replace(best, level_bits=level_bits)
 
@@ -50,7 +51,7 @@ def design(spec: Spec, train: Examples, choices: NetworkChoices) -> Spec:
 
 
 def _draft(
-    spec: Spec, bfm: Tensor, bits: int, aligned: bool, turned: int
+    spec: Spec, bfm: Tensor, bits: int, aligned: bool, turned: int, any_room: bool
 ) -> tuple[float, CompactArchitecture]:
     """With these steps: the KLT's loss, and the architecture that holds it."""
     bfm = in_batches(lambda x: klt.steady(x, spec.streams, aligned, turned), bfm)
@@ -58,8 +59,9 @@ def _draft(
     basis = _tap_basis(bfm, weights, bits)
     x = klt.to_taps(bfm, basis)
     transform = klt.fit(x, weights)
-    companded = basis is not None or not spec.zones
-    trellis = companded and spec.tones >= _TRELLIS_TONES
+    linear = basis is not None or any_room  # a hidden layer would learn its training frames and little else
+    companded = linear or not spec.zones
+    trellis = linear or (companded and spec.tones > BLOCK + 1)  # a block of the trellis takes 32 cycles
     error = klt.TRELLIS_ERROR if trellis else klt.ERROR
     widths = klt.allocate(transform.variance, bits, error)
 
@@ -72,8 +74,8 @@ def _draft(
     loss = beam_loss(estimate, bfm[::step], spec.streams, orthonormal=True).item()
 
     value_bits = tuple(widths[widths > 0].tolist())
-    encoder, decoder = Part(), Part((max(_DECODER_WIDTH, 2 * len(value_bits)),) if basis is None else ())
-    if basis is not None and max(value_bits) > WIDEST_FIELD:
+    encoder, decoder = Part(), Part(() if linear else (max(_DECODER_WIDTH, 2 * len(value_bits)),))
+    if linear and max(value_bits) > WIDEST_FIELD:
         encoder, decoder = _FINE_ENCODER, _FINE_DECODER
     return loss, CompactArchitecture(
         value_bits,

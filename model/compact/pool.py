@@ -13,6 +13,7 @@ from fpnet.model.compact.network import Compact
 from fpnet.model.fixed.quadrants import derotate, quadrants
 from fpnet.model.fixed.svd import svd
 from fpnet.model.network import Examples
+from fpnet.model.spec import Spec
 from fpnet.model.training.augment import (
     blended,
     csi_to_columns,
@@ -63,20 +64,17 @@ HEAD_MIX = (
 )
 
 
-def is_any_room(network: Compact, examples: Examples) -> bool:
+def is_any_room(spec: Spec, frames: Tensor, turned: int) -> bool:
     """Whether the frames are of no room in particular, as a channel model's are.
 
     Then a KLT of half of them codes the others' reflections about as well as it codes the others.
     """
-    spec, frames = network.spec, examples.bfm
     if spec.zones or len(frames) < _PROBED_VALUES:
         return False
     bfm = frames[:: math.ceil(len(frames) / _PROBED_FRAMES), :: math.ceil(frames[0].numel() / _PROBED_VALUES)]
     fitted, others = bfm[::2], bfm[1::2]
     mirrored = to_bfm(reflected(to_columns(others, spec.streams)))
-    fitted, others, mirrored = (
-        klt.steady(x, spec.streams, True, network.turned) for x in (fitted, others, mirrored)
-    )
+    fitted, others, mirrored = (klt.steady(x, spec.streams, True, turned) for x in (fitted, others, mirrored))
     transform = klt.fit(fitted, torch.ones(spec.lanes))
     lost = klt.ERROR[klt.allocate(transform.variance, spec.bits)].to(bfm)
 

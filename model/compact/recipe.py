@@ -69,12 +69,13 @@ class _Best:
 
 
 def train(network: Compact, trainer: Trainer) -> None:
-    start_from_klt(network, trainer.train.bfm, is_any_room(network, trainer.train))
+    any_room = is_any_room(network.spec, trainer.train.bfm, network.turned)
+    start_from_klt(network, trainer.train.bfm, any_room)
     best = _Best(network, trainer)
     start = best.loss
     linear_decoder = not network.architecture.decoder.widths
     _fit_codec(network, trainer, LINEAR_CODEC if linear_decoder else CODEC, CODEC_MIX)
-    if best.offer() > _CLEAR_GAIN * start and not is_any_room(network, trainer.train):
+    if best.offer() > _CLEAR_GAIN * start and not any_room:
         phase = replace(LINEAR_CODEC, name=CLOSE_CODEC.name) if linear_decoder else CLOSE_CODEC
         _fit_codec(network, trainer, phase, CLOSE_MIX)  # the made-up channels cost more than they gave
         best.offer()
@@ -127,7 +128,7 @@ def _fit_codec(
     spec, step = network.spec, network.port.scale
     share = min(1, math.sqrt(_FULL_SCHEDULE_VALUES / trainer.train.bfm[0].numel()))
     phase = replace(phase, steps=math.ceil(share * phase.steps))
-    mix = ANY_ROOM_MIX if is_any_room(network, trainer.train) else mix
+    mix = ANY_ROOM_MIX if is_any_room(spec, trainer.train.bfm, network.turned) else mix
     size = _pool_size(trainer, phase, _CODEC_POOL_VALUES)
     bfms = replace(trainer.train, csi=None)
     frames, *_ = pool(network, bfms, mix, size, lambda x, _: (x / step).round().clamp(max=127).char())
