@@ -37,9 +37,10 @@ def design(spec: Spec, train: Examples, choices: NetworkChoices) -> Spec:
     entries = (spec.antennas - 1) * spec.streams
     affordable = QUADRANT_BITS * entries <= _QUADRANT_SHARE * spec.bits
     turned = entries if affordable and _has_jumps(train, entries) else 0
+    if any_room := is_any_room(spec, train.bfm, turned):
+        turned = 0  # such frames scatter over all phases, and not by jumps
     level_bits = _level_bits(spec)
     bits = spec.bits - QUADRANT_BITS * turned - sum(level_bits)
-    any_room = is_any_room(spec, train.bfm, turned)
     drafts = [_draft(spec, bfm, bits, aligned, turned, any_room) for aligned in (False, True)]
     _, best = min(drafts, key=lambda draft: draft[0])
     best = replace(best, level_bits=level_bits)
@@ -62,12 +63,12 @@ def _draft(
     linear = basis is not None or any_room  # a hidden layer would learn its training frames and little else
     companded = linear or not spec.zones
     trellis = linear or (companded and spec.tones > BLOCK + 1)  # a block of the trellis takes 32 cycles
-    error = klt.TRELLIS_ERROR if trellis else klt.ERROR
-    widths = klt.allocate(transform.variance, bits, error)
 
     step = stride(bfm, _SCORED_VALUES)
     z = (x[::step].flatten(1) - transform.mean) @ transform.analysis
-    lost = error[widths].to(z)
+    errors = klt.trellis_errors(z) if trellis else klt.ERROR.expand(z.shape[1], -1)
+    widths = klt.allocate(transform.variance, bits, errors).sort(descending=True).values
+    lost = errors.gather(1, widths[:, None])[:, 0].to(z)
     heard = (1 - lost) * z + (lost * (1 - lost) * transform.variance).sqrt() * torch.randn_like(z)
     estimate = (heard @ transform.synthesis + transform.mean).unflatten(1, x.shape[1:])
     estimate = estimate if basis is None else basis @ estimate

@@ -15,6 +15,8 @@ ERROR = torch.tensor([1, 0.3634, 0.1175, 0.03455, 0.009501, 0.002505, 0.000668, 
 # The same for trellis-coded fields, measured on the code's 8-bit grid.
 TRELLIS_ERROR = torch.tensor([1, 0.343, 0.096, 0.026, 0.0069, 0.0018, 0.00052, 0.00022, 0.00007])
 _PORT_NOISE = 2.0**-14 / 12
+_MILD_KURTOSIS = 5  # mixing the components of one width takes such tails away
+_TAIL_EXPONENT = 0.55  # fitted, for kurtoses up to 27
 _LEAST_WEIGHT = 0.02
 
 
@@ -66,6 +68,12 @@ def fit(x: Tensor, weights: Tensor) -> Klt:
     variance, axes = torch.linalg.eigh(covariance * weights * weights[:, None])
     axes = axes.flip(1)
     return Klt(mean, axes * weights[:, None], axes.T / weights, variance.flip(0).clamp(min=0) + _PORT_NOISE)
+
+
+def trellis_errors(z: Tensor) -> Tensor:
+    """TRELLIS_ERROR for each component of z[frames, components]. Long tails gain less from a bit."""
+    kurtosis = z.pow(4).mean(0) / z.square().mean(0).square().clamp(min=_PORT_NOISE**2)
+    return TRELLIS_ERROR ** ((_MILD_KURTOSIS / kurtosis.cpu()[:, None]).clamp(max=1) ** _TAIL_EXPONENT)
 
 
 def allocate(variance: Tensor, bits: int, error: Tensor = ERROR) -> Tensor:
