@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Budget:
-    """What decides a network's training. `compact` and LeNet always take all steps of `trainer`."""
+    """What decides a network's training. `compact`, ADBlock and LeNet always take all steps of `trainer`."""
 
     trainer: str  # one of the Trainer's schedules
-    # Of the steps in the `paper` preset's recipe, the share that FPNet, S-FPNet, EFNet and ADBlock take:
+    # Of the steps in the `paper` preset's recipe, the share that FPNet, S-FPNet and EFNet take:
     without_blocks: float = 1
     with_blocks: float = 1  # such a step costs ten times as much
 
@@ -34,7 +34,7 @@ BITS = 100  # wherever an experiment does not vary them
 
 _FULL = Schedule(Budget("default"), alphas=(1, 10, 30, 70, 200, 500))
 SCHEDULES = {
-    "default": Schedule(Budget("default")),
+    "default": Schedule(Budget("default", with_blocks=0.3)),
     "short": Schedule(Budget("default", without_blocks=0.5, with_blocks=0.1)),
     "full": _FULL,
     "paper": replace(_FULL, budget=Budget("paper")),

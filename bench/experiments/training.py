@@ -28,8 +28,8 @@ _CODEC_LINEAR = replace(
 )
 _CODEC = replace(JOINT, name="Codec", published=POSITIONING.published)
 FINE_TUNING = Phase("Fine-tuning", 6000, 1e-2, published=(100, 1e-4))
-_WITH_BLOCKS = (JOINT, adblock.WHOLE, adblock.DECOYS, _CODEC, FINE_TUNING)
-_WITHOUT_BLOCKS = (POSITIONING, JOINT_LINEAR, adblock.LINEAR, _CODEC_LINEAR)
+_WITH_BLOCKS = (JOINT, _CODEC, FINE_TUNING)
+_WITHOUT_BLOCKS = (POSITIONING, JOINT_LINEAR, _CODEC_LINEAR)
 
 
 class BudgetTrainer(Trainer):
