@@ -14,12 +14,12 @@ from fpnet.base.files import read_json, writing_into
 from fpnet.flow.bitstreams import ask_board, build_bitstreams, build_stage, program
 from fpnet.flow.comparison import Comparison, compare
 from fpnet.flow.deployed import MODEL_FILES
-from fpnet.flow.outputs import check_output
+from fpnet.flow.outputs import check_apart, check_output
 from fpnet.flow.predictions import Predictions, predict_batches
 from fpnet.flow.run.build import check_model, update
 from fpnet.flow.run.folder import PAGE, REPORT, Report, Run
 from fpnet.flow.run.report import write_report
-from fpnet.flow.settings import CAPTURES, Settings
+from fpnet.flow.settings import Settings
 from fpnet.wifi.captures import Capture, is_converted, read_capture, write_bfms
 from fpnet.wifi.describe import describe
 from fpnet.wifi.selection import Selection
@@ -221,9 +221,7 @@ def _check_request(out: PathLike, goal: str, settings: dict[str, Any]) -> None:
     if goal not in GOALS:
         raise FpnetError(f"--until is '{goal}'; choose from {', '.join(GOALS)}")
     given = Settings().changed(**settings | {"network": None})  # a network file is read for the run's preset
-    for key in CAPTURES:
-        if (captures := getattr(given, key)) and Path(out).expanduser().resolve().is_relative_to(captures):
-            raise FpnetError(f"{out}: inside the folder of --{key}. Keep the run apart from the captures.")
+    check_apart(out, given, "the run")
 
 
 def _reach(run: Run, goal: str, vivado: str | None, train: bool, again: Sequence[str] = ()) -> Report:

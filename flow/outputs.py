@@ -4,6 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from fpnet.base.errors import FpnetError
+from fpnet.flow.settings import CAPTURES, Settings
+
+
+def check_apart(out: Path | str, settings: Settings, what: str) -> None:
+    """A file among the captures would be read as one, and so replace the model."""
+    for key in CAPTURES:
+        if (captures := getattr(settings, key)) and Path(out).expanduser().resolve().is_relative_to(captures):
+            raise FpnetError(f"{out}: inside the folder of --{key}. Keep {what} apart from the captures.")
 
 
 def check_output(

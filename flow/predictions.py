@@ -19,7 +19,7 @@ from fpnet.base.files import replacing
 from fpnet.base.progress import say
 from fpnet.flow.deployed import Exported, Trained, sta_input
 from fpnet.flow.engines import ENGINES, open_engine
-from fpnet.flow.outputs import check_output
+from fpnet.flow.outputs import check_apart, check_output
 from fpnet.flow.run import staleness
 from fpnet.flow.run.build import update
 from fpnet.flow.run.folder import Run
@@ -84,6 +84,8 @@ def predict_batches(
         raise FpnetError("--port names a board's serial port, so it needs --engine board")
     check_output(save, capture, _is_saved_prediction, "predictions")
     run = _ready(folder, ENGINES[engine])
+    if save:
+        check_apart(save, run.settings, "predictions")
     own = run.settings.selection()
     selection = replace(own, station=station, shape=shape, axes=axes)
     like = Trained.read(run.path / "train").like

@@ -179,3 +179,10 @@ def test_users_files_stay_where_they_are_and_their_edits_are_kept(project):
     for name in ("vivado/rtl/fpnet_sta.sv", "regress/junit.xml"):
         assert [path.read_text() for path in project.run.glob(f"earlier/*/{name}")] == [name]
     assert len(list(project.run.glob("earlier/*"))) == 2
+
+
+def test_predictions_are_not_saved_where_they_would_count_as_a_capture(project):
+    saved = project.capture.with_name("predicted.npz")
+    with pytest.raises(FpnetError, match="apart from the captures"):
+        api.predict(project.run, project.capture, save=saved)
+    assert not saved.exists()
