@@ -23,7 +23,9 @@ option = $(if $(filter $1,$(GIVEN)),$(if $($1),--$(call lower,$1)="$$$1"))
 ARGUMENTS := --out="$$RUN" $(foreach name,$(SETTINGS),$(call option,$(name)))
 
 export RUN := runs/default
-PYTHON := $(shell command -v python3.11 || echo python3)
+# cocotb, ONNX Runtime and h5py have no build for a newer Python.
+PYTHON_VERSION := $(file < .python-version)
+PYTHON := $(shell command -v python$(PYTHON_VERSION) || echo python3)
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadgroup
 PACKAGES := base wifi model quant hls_export hw flow bench cli
@@ -71,9 +73,10 @@ setup: .venv/installed
 
 # finn-plus pins a Brevitas that fails on this torch, so the lock goes in without dependency checks. Torch goes
 # first and with its own: where pip picks a CUDA build, that needs its libraries.
-.venv/installed: requirements.lock pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11) and "fpnet needs Python 3.11. Install it, or name it with PYTHON=.")'
+.venv/installed: requirements.lock pyproject.toml .python-version
+	@$(PYTHON) -c 'import sys; sys.exit(not sys.version.startswith("$(PYTHON_VERSION).") and "fpnet needs Python $(PYTHON_VERSION). Install it, or name it with PYTHON=.")'
 	@command -v c++ >/dev/null || { echo "fpnet needs a C++ compiler, as c++ on PATH." >&2; exit 1; }
+	@test ! -d .venv || test -d .venv/lib/python$(PYTHON_VERSION) || { echo ".venv is of another Python. Delete it, and run make again." >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock torch
 	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock

@@ -42,7 +42,7 @@ class Trained:
         write_json(folder / "channel.json", self.channel and asdict(self.channel))
 
     @staticmethod
-    def read(folder: Path) -> "Trained":
+    def read(folder: Path) -> Trained:
         paths = folder / "channel.json", folder / "threshold.json"
         channel, threshold = (read_json(path) if path.exists() else None for path in paths)
         zones = read_json(folder / "zones.json")
@@ -62,7 +62,7 @@ class Exported:
         write_json(folder / "model.json", asdict(self))
 
     @staticmethod
-    def read(folder: Path) -> "Exported":
+    def read(folder: Path) -> Exported:
         return Exported(**read_json(folder / "model.json"))
 
 
@@ -84,7 +84,7 @@ class HeldOut:
         np.savez(folder / "frames.npz", allow_pickle=False, **arrays)
 
     @staticmethod
-    def read(folder: Path) -> "HeldOut":
+    def read(folder: Path) -> HeldOut:
         with np.load(folder / "frames.npz") as arrays:
             return HeldOut(**arrays)
 

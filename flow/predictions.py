@@ -60,7 +60,7 @@ class Predictions:
         writer.writerows(zip(*columns.values(), strict=True))
 
     @staticmethod
-    def joined(batches: Iterable["Predictions"]) -> "Predictions":
+    def joined(batches: Iterable[Predictions]) -> Predictions:
         columns = zip(*(vars(batch).values() for batch in batches), strict=True)
         arrays: list[Any] = [None if parts[0] is None else np.concatenate(parts) for parts in columns]
         return Predictions(*arrays)

@@ -122,7 +122,7 @@ class Settings:
     def network_choices(self) -> NetworkChoices:
         return NetworkChoices(**self.network_contents or {})
 
-    def changed(self, **changes: Any) -> "Settings":
+    def changed(self, **changes: Any) -> Settings:
         """None leaves a setting as it is, and `UNSET` clears it."""
         given = {name: _parsed(name, value) for name, value in changes.items() if value is not None}
         if given.get("data") and given.get("channel"):
@@ -138,13 +138,13 @@ class Settings:
         changed = replace(self, **given)
         return replace(changed, left_out=changed._left_out_after(self))
 
-    def _left_out_after(self, earlier: "Settings") -> str | None:
+    def _left_out_after(self, earlier: Settings) -> str | None:
         if self.data and self.outside and Path(self.data) in Path(self.outside).parents:
             return str(Path(self.outside).relative_to(self.data))
         same_or_moved = self.data == earlier.data or not Path(earlier.data or "").exists()
         return earlier.left_out if same_or_moved else None
 
-    def with_files_reread(self, network: bool) -> "Settings":
+    def with_files_reread(self, network: bool) -> Settings:
         """Take up the edits of the user's board file and, if the model may change, of the network file."""
         files = {"target": self.board_file, "network": self.network if network else None}
         return self.changed(**{name: path for name, path in files.items() if path and Path(path).is_file()})

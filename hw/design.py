@@ -171,7 +171,7 @@ class Design:
         write_json(self.folder / "design.json", {"format": _FORMAT} | stored)
 
     @staticmethod
-    def load(folder: Path) -> "Design":
+    def load(folder: Path) -> Design:
         with naming(path := folder / "design.json"):
             try:
                 stored = read_json(path)

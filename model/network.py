@@ -46,7 +46,7 @@ class Examples:
         zone: NDArray[np.integer],
         recording: NDArray[np.integer],
         h: NDArray[np.complex64] | None = None,
-    ) -> "Examples":
+    ) -> Examples:
         """With the CSI `h`, the BFMs are those that the STA's own SVD makes of it."""
         device = "cuda" if torch.cuda.is_available() else "cpu"
         zones, recordings = (torch.from_numpy(x.astype(np.int64)).to(device) for x in (zone, recording))

@@ -111,7 +111,7 @@ class Stream:
         if len(self._rows) > 1:
             positions = np.sort(np.concatenate([rows[:, 0] for rows in self._rows]))[cuts[0]]
             cuts = [np.searchsorted(rows[:, 0], positions) for rows in self._rows]
-        return map(list, zip(*map(np.split, self._rows, cuts), strict=True))
+        return map(list, zip(*map(np.split, self._rows, cuts, strict=True), strict=True))
 
     def _decode(self, step: list[Indices]) -> Batch:
         parts = [

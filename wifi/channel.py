@@ -23,7 +23,7 @@ class Channel:
     station_antennas: int | None = None  # only where the STA takes the CSI itself
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Channel":
+    def from_json(cls, stored: Mapping[str, Any]) -> Channel:
         """The inverse of `dataclasses.asdict` and JSON."""
         values = dict(stored)
         values.update({key: tuple(values[key]) for key in ("shape", "csi") if values.get(key)})
@@ -32,7 +32,7 @@ class Channel:
     def __str__(self) -> str:
         return ", ".join(self._phrases().values())
 
-    def differences(self, other: "Channel") -> dict[str, tuple[str, str]]:
+    def differences(self, other: Channel) -> dict[str, tuple[str, str]]:
         """By field, this channel's value and the other's in words, where both are known and they differ."""
         ours, theirs = self._phrases(), other._phrases()
         return {key: (ours[key], theirs[key]) for key in ours if theirs.get(key, ours[key]) != ours[key]}

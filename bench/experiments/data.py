@@ -34,14 +34,14 @@ class Frames:
     def _digest(self) -> str:
         return hashlib.sha256(b"".join(x.tobytes() for x in (self.v, self.zone, self.recording))).hexdigest()
 
-    def __add__(self, other: "Frames") -> "Frames":
+    def __add__(self, other: Frames) -> Frames:
         pairs = (self.zone, other.zone), (self.recording, other.recording)
         return Frames(np.concatenate([self.v, other.v]), *(np.concatenate(pair) for pair in pairs))
 
-    def at(self, chosen: NDArray[Any]) -> "Frames":
+    def at(self, chosen: NDArray[Any]) -> Frames:
         return Frames(self.v[chosen], self.zone[chosen], self.recording[chosen])
 
-    def sample(self, count: int) -> "Frames":
+    def sample(self, count: int) -> Frames:
         """At most `count` frames, at random. A smaller sample is part of every larger one."""
         chosen = np.sort(np.random.default_rng(SEED).permutation(len(self))[:count])
         return self.at(chosen)

@@ -15,7 +15,7 @@ from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from pathlib import Path
 from types import GenericAlias
-from typing import Any, Generic, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
@@ -27,16 +27,13 @@ from fpnet.base.files import write_arrays
 from fpnet.base.progress import say
 from fpnet.base.sources import digest
 
-Result = TypeVar("Result", covariant=True)
-Name = TypeVar("Name")
-
 _ARRAY = "npz"
 _CONNECT_SECONDS = 10
 _ONE_AT_A_TIME = threading.Lock()  # torch's generator belongs to the process, and Dask may run threads
 
 
 @dataclass(frozen=True)
-class Job(Generic[Result]):
+class Job[Result]:
     """`function(*arguments)`, where an argument that is a job stands for its result.
 
     The `repr` of every other argument must tell it from all that would give another result.
@@ -54,7 +51,7 @@ class Job(Generic[Result]):
         return hashlib.sha256(repr(identity).encode()).hexdigest()[:20]
 
     @property
-    def needs(self) -> list["Job[Any]"]:
+    def needs(self) -> list[Job[Any]]:
         return [item for item in self.arguments if isinstance(item, Job)]
 
 
@@ -64,7 +61,7 @@ class Runner:
     def __init__(self, cache: Path) -> None:
         self.cache = cache
 
-    def gather(self, jobs: Mapping[Name, Job[Result]]) -> dict[Name, Result]:
+    def gather[Name, Result](self, jobs: Mapping[Name, Job[Result]]) -> dict[Name, Result]:
         missing: dict[str, Job[Any]] = {}
         wanted = list(jobs.values())
         for job in wanted:
@@ -103,7 +100,7 @@ class Runner:
         self.cache.mkdir(parents=True, exist_ok=True)
         write_arrays(self._path(job), {"json": np.array(text), **arrays})
 
-    def _load(self, job: Job[Result]) -> Result:
+    def _load[Result](self, job: Job[Result]) -> Result:
         try:
             with np.load(self._path(job)) as stored:
                 plain = json.loads(
@@ -144,7 +141,9 @@ def _dask(address: str) -> Iterator[None]:
         yield
 
 
-def _execute(key: str, function: Callable[..., Result], inputs: list[Any]) -> tuple[str, Result, float]:
+def _execute[Result](
+    key: str, function: Callable[..., Result], inputs: list[Any]
+) -> tuple[str, Result, float]:
     with _ONE_AT_A_TIME, redirect_stderr(io.StringIO()):  # the workers' progress bars would overlap
         started = time.process_time()
         return key, function(*inputs), time.process_time() - started

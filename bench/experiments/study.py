@@ -81,7 +81,7 @@ class Study:
             raise FpnetError(f"{self.later_folder}: its zones differ from {self.folder}'s in '{min(odd)}'")
         return self._split(dataset)
 
-    def simulated(self, zones: int) -> "Study":
+    def simulated(self, zones: int) -> Study:
         return replace(self, folder=None, outside_folder=None, later_folder=None, simulated_zones=zones)
 
     def model(self, method: str, data: Data, bits: int = BITS, alpha: int = ALPHA) -> Job[Trained]:

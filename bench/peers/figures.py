@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -14,8 +13,6 @@ from pydantic import TypeAdapter
 from fpnet.base.files import read_json, write_json
 from fpnet.hls_export.folding.resources import Resources
 from fpnet.hw.yosys.netlist import Size
-
-Result = TypeVar("Result")
 
 OURS, WHOLE_CORE = "fpnet", "fpnet, whole core"
 FINN, FINN_REQUANT, ALKAID = "stock FINN", "stock FINN, Requant", "alkaid"
@@ -70,7 +67,7 @@ class Comparison:
 class Cache:
     folder: Path
 
-    def kept(self, kind: type[Result], measure: Callable[[], Result], *inputs: object) -> Result:
+    def kept[Result](self, kind: type[Result], measure: Callable[[], Result], *inputs: object) -> Result:
         path, records = self.folder / f"{_key(inputs)}.json", TypeAdapter(kind)
         if not path.exists():
             self.folder.mkdir(parents=True, exist_ok=True)

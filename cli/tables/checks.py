@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from fpnet.flow.regress import Regression
 
 
-def show_regression(result: "Regression") -> None:
+def show_regression(result: Regression) -> None:
     rows = []
     for case in result.cases:
         reached = "; ".join(f"{corner}: {extent}" for corner, extent in case.reached.items())

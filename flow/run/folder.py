@@ -52,7 +52,7 @@ class Run:
     compiling: bool = False  # whether the command at work will make RTL
 
     @staticmethod
-    def open(path: Path | str, create: bool = False) -> "Run":
+    def open(path: Path | str, create: bool = False) -> Run:
         path = Path(path).expanduser()
         if (path / SETTINGS).is_file():
             return _load(path)
@@ -64,7 +64,7 @@ class Run:
 
     @staticmethod
     @contextmanager
-    def locked(path: Path | str, create: bool = False) -> Iterator["Run"]:
+    def locked(path: Path | str, create: bool = False) -> Iterator[Run]:
         """Open a run to change it. The lock ends with the process, however that ends."""
         path = Run.open(path, create).path
         path.mkdir(parents=True, exist_ok=True)
@@ -80,7 +80,7 @@ class Run:
         relative = {key: os.path.relpath(settings[key], here) for key in PATHS if settings[key]}
         write_json(self.path / SETTINGS, {"format": FORMAT, "settings": settings, "relative": relative})
 
-    def changed(self, **settings: Any) -> "Run":
+    def changed(self, **settings: Any) -> Run:
         return replace(self, settings=self.settings.changed(**settings))
 
     def record(self, stage: str) -> Record | None:

@@ -53,7 +53,7 @@ class Activation:
         steps = ties if self.ties_up else np.where(levels % 2, np.floor(ties) + 1, np.ceil(ties))
         return np.select([levels <= self.low[:, None], levels > self.high[:, None]], [-np.inf, np.inf], steps)
 
-    def relaxed(self) -> "Activation":
+    def relaxed(self) -> Activation:
         """The nearest that FINN's Requant computes: ties round up, and the range is that of the data type."""
         if not self.uniform:
             return self
@@ -147,7 +147,7 @@ class Chain:
     def convolves(self) -> bool:
         return any(layer.kernel for layer in self.layers)
 
-    def relaxed(self) -> "Chain":
+    def relaxed(self) -> Chain:
         """With Requant wherever FINN can use it. Its results then differ from the reference at ties."""
         layers = (replace(x, activation=x.activation and x.activation.relaxed()) for x in self.layers)
         return replace(self, layers=tuple(layers))

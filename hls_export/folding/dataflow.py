@@ -28,7 +28,7 @@ class Dataflow:
     results: list[str]
 
     @staticmethod
-    def of(model: ModelWrapper) -> "Dataflow":
+    def of(model: ModelWrapper) -> Dataflow:
         port = model.graph.input[0].name
         ordered, waiting, uses = [], operators(model), {port: 1}
 
@@ -64,7 +64,7 @@ class Dataflow:
     def run(self, timings: Sequence[Timing], frames: int = 1, period: int = 0) -> Schedule:
         """Offer a frame every `period` cycles, a beat a cycle, from cycle 0."""
         offered = np.arange(frames)[:, None] * period + np.arange(self.streams[self.port].beats, dtype=float)
-        nodes = list(map(TimedNode, self.inputs, self.outputs, timings))
+        nodes = list(map(TimedNode, self.inputs, self.outputs, timings, strict=True))
         unknown = {name: frames * beats for name, beats in self.loop_beats.items()}
         return schedule(nodes, {self.port: offered.ravel()}, unknown)
 

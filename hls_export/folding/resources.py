@@ -16,12 +16,12 @@ class Resources:
     dsp: float = 0
     bram36: float = 0
 
-    def __add__(self, other: "Resources") -> "Resources":
+    def __add__(self, other: Resources) -> Resources:
         return Resources(
             self.lut + other.lut, self.ff + other.ff, self.dsp + other.dsp, self.bram36 + other.bram36
         )
 
-    def __mul__(self, times: float) -> "Resources":
+    def __mul__(self, times: float) -> Resources:
         return Resources(self.lut * times, self.ff * times, self.dsp * times, self.bram36 * times)
 
     @property

@@ -20,7 +20,7 @@ class Outputs:
     zone: NDArray[np.int64] | None = None  # [frames]; a codec alone has neither
     score: NDArray[np.int64] | None = None
 
-    def mismatches(self, other: "Outputs") -> dict[str, int]:
+    def mismatches(self, other: Outputs) -> dict[str, int]:
         """How many values differ, for each output."""
         present = {name: values for name, values in vars(self).items() if values is not None}
         return {name: int((values != getattr(other, name)).sum()) for name, values in present.items()}

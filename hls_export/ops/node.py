@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from finn.custom_op.fpgadataflow.rtlbackend import RTLBackend
@@ -33,7 +33,6 @@ _ATTRIBUTES = {
 }
 
 Parameters = dict[str, int | str | Sequence[int]]
-Fold = TypeVar("Fold")
 
 
 class Role(StrEnum):
@@ -128,7 +127,7 @@ class Operator(RTLBackend):
         """Build the option that has this fold."""
         self.set_nodeattr("fold", json.dumps(fold and asdict(fold)))
 
-    def chosen(self, kind: type[Fold]) -> Fold:
+    def chosen[Fold](self, kind: type[Fold]) -> Fold:
         return kind(**json.loads(self.get_nodeattr("fold")))
 
     @property

@@ -18,7 +18,7 @@ class Table:
     words: NDArray[np.uint8]  # [depth, bytes], the lowest byte first
 
     @staticmethod
-    def of(values: Integers, bits: int) -> "Table":
+    def of(values: Integers, bits: int) -> Table:
         """From [set, word, field]: field 0 lowest, in two's complement."""
         sets, words, fields = values.shape
         rows = _pad(values, 1, set_stride(words, sets)).reshape(-1, fields)

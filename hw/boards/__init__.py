@@ -83,7 +83,7 @@ class Board:
         return {kind: getattr(self, kind) * percent // 100 for kind, percent in _USABLE_PERCENT.items()}
 
     @staticmethod
-    def from_json(values: dict[str, Any]) -> "Board":
+    def from_json(values: dict[str, Any]) -> Board:
         """The inverse of `dataclasses.asdict`."""
         try:
             return TypeAdapter(Board).validate_python(values)

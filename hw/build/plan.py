@@ -38,7 +38,7 @@ class BuildPlan:
         write_json(folder / PLAN, asdict(self))
 
     @staticmethod
-    def load(folder: Path) -> "BuildPlan":
+    def load(folder: Path) -> BuildPlan:
         with naming(path := folder / PLAN):
             try:
                 return TypeAdapter(BuildPlan).validate_json(path.read_bytes())

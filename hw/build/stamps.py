@@ -35,7 +35,7 @@ class Checksums:
             draft.write_text("".join([f"model {self.model}\n", *lines]))
 
     @staticmethod
-    def load(path: Path) -> "Checksums":
+    def load(path: Path) -> Checksums:
         kinds: dict[str, dict[str, str]] = {}
         with naming(path):
             try:

@@ -45,7 +45,7 @@ class Subject(Compiled):
 
 @dataclass(frozen=True)
 class Recipe:
-    run: Callable[["Case"], None]
+    run: Callable[[Case], None]
     applies: Callable[[Subject, str], bool] = lambda subject, core: True
     in_shell: bool = False
 
@@ -68,7 +68,7 @@ class Case:
         self.rng = np.random.default_rng([self.seed, zlib.crc32(self.name.encode())])
         self.waveform = self.subject.waveforms / f"{self.core}-{self.name}.vcd"
 
-    def run(self, on_progress: Callable[[int], None] = lambda frames: None) -> "Case":
+    def run(self, on_progress: Callable[[int], None] = lambda frames: None) -> Case:
         self.on_progress, started = on_progress, time.monotonic()
         self.waveform.unlink(missing_ok=True)
         try:

@@ -39,7 +39,7 @@ class SimulatedBoard:
 
 
 def _connect(dut: Any, clock_mhz: float, period_ps: int) -> SimulatedBoard:
-    send, receive = map(Buffer, _BUFFER_ADDRESSES, (_SEND_BYTES, _RECEIVE_BYTES))
+    send, receive = map(Buffer, _BUFFER_ADDRESSES, (_SEND_BYTES, _RECEIVE_BYTES), strict=True)
     dma = Dma(dut, [send, receive], cocotb.RANDOM_SEED)
     shell = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axi"), dut.aclk)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -16,7 +16,6 @@ from fpnet.hw.sim import shell_bench, simulator
 from fpnet.hw.sim.checks import checked_simulator
 from fpnet.hw.sim.shell_bench import SimulatedBoard as SimulatedBoard
 
-Answer = TypeVar("Answer")
 STALL = 0.3  # the share of cycles in which the DMA pauses
 
 
@@ -27,7 +26,7 @@ class Reload:
     load_cycles: dict[str, int]  # by core, from the driver's call to its return
 
 
-def run_task(
+def run_task[Answer](
     design: Design,
     core: str,
     task: Callable[[Accelerator, SimulatedBoard], Answer],

@@ -35,7 +35,7 @@ class Rtl:
     map_options: str = ""  # for the family's synthesis command
 
     @staticmethod
-    def on_pins(sources: Sequence[Path], family: str, read_options: str = "") -> "Rtl":
+    def on_pins(sources: Sequence[Path], family: str, read_options: str = "") -> Rtl:
         """The last file holds the clock cells, and wraps the module of the file before it."""
         *inner, wrapper = sources
         return Rtl(inner, inner[-1].stem, family, wrapper=wrapper, read_options=read_options)

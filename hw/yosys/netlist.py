@@ -34,7 +34,7 @@ class Netlist:
     outputs: dict[str, str]  # the net that each bit of an output port carries
 
     @staticmethod
-    def read(blif: Path, family: str) -> "Netlist":
+    def read(blif: Path, family: str) -> Netlist:
         """As Yosys writes it with `-cname`."""
         cells, ports, copied_from = [], [], {}
         with blif.open() as lines:
@@ -49,7 +49,7 @@ class Netlist:
                         copied_from[copy] = original
         return Netlist(family, cells, {port: port for port in ports})._joined(copied_from)
 
-    def _joined(self, copied_from: dict[str, str]) -> "Netlist":
+    def _joined(self, copied_from: dict[str, str]) -> Netlist:
         """With each net under the name that it has at its driver."""
 
         def original(net: str) -> str:
@@ -103,7 +103,7 @@ class Netlist:
             groups[group_of(cell.name)].append(cell)
         return {group: self.size(groups[group]) for group in sorted(groups)}
 
-    def filled(self, module: str, inside: "Netlist") -> "Netlist":
+    def filled(self, module: str, inside: Netlist) -> Netlist:
         """With the cells of `inside` in place of the one instance of `module`, a black box."""
         (box,) = (cell for cell in self.cells if cell.kind == module)
         outside = dict(box.pins)

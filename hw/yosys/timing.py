@@ -41,7 +41,7 @@ class Net:
 class _Arrival:
     depth: float
     net: str
-    before: "_Arrival | None" = None  # at the input of the cell that drives `net`
+    before: _Arrival | None = None  # at the input of the cell that drives `net`
 
 
 def logic_step(cell: CellType, port: str, depth: float) -> float:

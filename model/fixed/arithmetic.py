@@ -21,7 +21,7 @@ class Complex:
     im: Tensor
 
     @staticmethod
-    def of(lanes: Tensor, columns: int) -> "Complex":
+    def of(lanes: Tensor, columns: int) -> Complex:
         """[frames, tones, lanes] to [frames, tones, rows, `columns`]."""
         _, tones, count = sizes(lanes)
         pairs = lanes.reshape(-1, tones, count // (2 * columns), columns, 2)
@@ -31,24 +31,24 @@ class Complex:
         _, tones, rows, columns = sizes(self.re)
         return torch.stack([self.re, self.im], 4).reshape(-1, tones, 2 * rows * columns)
 
-    def __getitem__(self, index: tuple[slice, ...]) -> "Complex":
+    def __getitem__(self, index: tuple[slice, ...]) -> Complex:
         return Complex(self.re[index], self.im[index])
 
-    def conjugate(self) -> "Complex":
+    def conjugate(self) -> Complex:
         return Complex(self.re, -self.im)
 
-    def __add__(self, other: "Complex") -> "Complex":
+    def __add__(self, other: Complex) -> Complex:
         return Complex(self.re + other.re, self.im + other.im)
 
-    def __sub__(self, other: "Complex") -> "Complex":
+    def __sub__(self, other: Complex) -> Complex:
         return Complex(self.re - other.re, self.im - other.im)
 
-    def __mul__(self, other: "Complex | Tensor") -> "Complex":
+    def __mul__(self, other: Complex | Tensor) -> Complex:
         if isinstance(other, Tensor):
             return Complex(self.re * other, self.im * other)
         return Complex(self.re * other.re - self.im * other.im, self.re * other.im + self.im * other.re)
 
-    def inner(self, other: "Complex") -> "Complex":
+    def inner(self, other: Complex) -> Complex:
         """self^H other, for each column."""
         re, im = self.re * other.re + self.im * other.im, self.re * other.im - self.im * other.re
         return Complex(re.sum(ANTENNA_AXIS, keepdim=True), im.sum(ANTENNA_AXIS, keepdim=True))
@@ -57,7 +57,7 @@ class Complex:
         """The squared norm of each column."""
         return (self.re * self.re + self.im * self.im).sum(ANTENNA_AXIS, keepdim=True)
 
-    def beside(self, other: "Complex") -> "Complex":
+    def beside(self, other: Complex) -> Complex:
         return Complex(torch.cat([self.re, other.re], 3), torch.cat([self.im, other.im], 3))
 
 

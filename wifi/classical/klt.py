@@ -65,7 +65,7 @@ def fit_klt(train: Bfms, bits: int, aligned: bool = True, quadrants: bool = Fals
     variances, axes = _principal_axes(values.T @ values / len(v), min(bits, len(mean)))
     widths = allocate(variances, bits - side_bits)
     axes = axes[:, widths > 0]
-    levels = tuple(map(lloyd_levels, axes.T @ values.T, widths[widths > 0]))
+    levels = tuple(map(lloyd_levels, axes.T @ values.T, widths[widths > 0], strict=True))
     return Klt(aligned, quadrants, taps, mean, axes, levels, int(widths.sum()) + side_bits)
 
 

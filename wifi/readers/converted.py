@@ -26,7 +26,7 @@ def is_converted(path: Path | str) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return {name.removesuffix(".npy") for name in archive.namelist()} in _MEMBERS
-    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+    except OSError, ValueError, NotImplementedError, zipfile.BadZipFile:
         return False
 
 
@@ -43,5 +43,5 @@ def converted_channel(arrays: Arrays) -> Channel | None:
         return None
     try:
         return Channel.from_json(json.loads(arrays[_CHANNEL].item()))
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         raise FpnetError(f"its '{_CHANNEL}' is damaged; convert the capture again") from None

@@ -16,10 +16,10 @@ class Stage:
     cycles: int
     resources: Resources
 
-    def __add__(self, later: "Stage") -> "Stage":
+    def __add__(self, later: Stage) -> Stage:
         return Stage(self.cycles + later.cycles, self.resources + later.resources)
 
-    def __mul__(self, copies: int) -> "Stage":
+    def __mul__(self, copies: int) -> Stage:
         """Side by side."""
         return Stage(self.cycles, self.resources * copies)
 

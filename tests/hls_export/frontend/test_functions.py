@@ -20,7 +20,9 @@ def in_onnx_runtime(op_type, *arrays, **attributes):
 
     def ports(frames):
         shapes = ([frames, *array.shape[1:]] for array in arrays)
-        return list(map(helper.make_tensor_value_info, names, [TensorProto.DOUBLE] * len(names), shapes))
+        return list(
+            map(helper.make_tensor_value_info, names, [TensorProto.DOUBLE] * len(names), shapes, strict=True)
+        )
 
     node = helper.make_node(op_type, names, ["output"], domain=DOMAIN, **attributes)
     output = helper.make_tensor_value_info("output", TensorProto.DOUBLE, None)
