@@ -20,6 +20,7 @@ def alarm_threshold(
     Given each score's `recording`, the same must hold for a recording that is yet to come. Scores vary more
     between recordings than within one, and a new one is worse than all of n known ones once in n + 1 times.
     So its mean is predicted, as Student's t, and its frames scatter about that mean as the known ones do.
+    Only the worse half of the recordings sets the t's width: they differ far more than the better half.
     """
     seen = int(np.quantile(normal, 1 - false_alarms, method="inverted_cdf"))
     if recording is None:
@@ -28,17 +29,18 @@ def alarm_threshold(
 
     _, index, frames = np.unique(recording, return_inverse=True, return_counts=True)
     means = np.bincount(index, normal) / frames
-    if len(means) < _FEWEST_RECORDINGS or not np.ptp(means):
+    middle, worse = np.median(means), len(means) // 2
+    if len(means) < _FEWEST_RECORDINGS or means.max() == middle:
         return seen
-    centres = normal - means[index] + means.mean()
-    spread = means.std(ddof=1) * np.sqrt(1 + 1 / len(means))
+    centres = normal - means[index] + middle
+    spread = np.sqrt(np.mean((np.sort(means)[-worse:] - middle) ** 2) * (1 + 1 / len(means)))
 
     def excess(threshold: float) -> float:
-        return special.stdtr(len(means) - 1, (centres - threshold) / spread).mean() - false_alarms
+        return special.stdtr(worse, (centres - threshold) / spread).mean() - false_alarms
 
     if excess(seen) <= 0:
         return seen
-    farthest = centres.max() + spread * (1 - special.stdtrit(len(means) - 1, false_alarms))
+    farthest = centres.max() + spread * (1 - special.stdtrit(worse, false_alarms))
     return min(math.ceil(optimize.brentq(excess, seen, farthest)), _LARGEST_SCORE)
 
 
