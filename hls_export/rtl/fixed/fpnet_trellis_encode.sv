@@ -47,9 +47,9 @@ module fpnet_trellis_encode
   logic [index_bits(STEPS)-1:0] index;
   logic [index_bits(STEPS)-1:2] late_index;
   logic [index_bits(STEPS)-1:4] later_index;
-  logic room, take, start, finish, running, last, restart, ended, push;
+  logic room, take, start, unused_finish, running, last, restart, ended, push;
 
-  fpnet_intake #(8 * FIELDS, STEPS) intake (.*);
+  fpnet_intake #(8 * FIELDS, STEPS) intake (.*, .finish(unused_finish));
 
   wire stepping = start || running;
   wire ends_block = stepping && &index[4:0];
@@ -62,7 +62,7 @@ module fpnet_trellis_encode
   fpnet_counter #(STEPS) steps (.clk, .rst, .step(stepping), .index, .last);
   fpnet_delay #(1, COST_CYCLES) to_restart (.clk, .rst, .d(!stepping || ends_block), .q(restart));
   fpnet_delay #(1, COST_CYCLES + 1) to_end (.clk, .rst, .d(ends_block), .q(ended));
-  fpnet_delay #(1, COST_CYCLES + BLOCK + 1) to_push (.clk, .rst, .d(finish), .q(push));
+  fpnet_delay #(1, COST_CYCLES + BLOCK + 1) to_push (.clk, .rst, .d(stepping && last), .q(push));
 
   for (genvar u = 0; u < UNITS; u++) begin : g_unit
     localparam bit [6:1] WIDTHS = 6'(widths_in(u));
