@@ -55,6 +55,8 @@ def streamline(model: ModelWrapper) -> ModelWrapper:
         layer = _Layer(piece) if piece.get_nodes_by_op_type("Quant") else None
         with warnings.catch_warnings(action="ignore"):  # about data layouts, which nothing here reads
             piece = _sink_scales(layer.converted() if layer else piece)
+        if layer:
+            piece = _with_bias_at_layer(piece)
         _name_tensors(piece, f"t{index}")
         if layer:
             types |= layer.label(piece)
@@ -117,6 +119,18 @@ def _bias_tensor(piece: ModelWrapper) -> str:
     while node.op_type != "Add":
         node = piece.find_consumer(node.output[0])
     return node.input[1]
+
+
+def _with_bias_at_layer(piece: ModelWrapper) -> ModelWrapper:
+    """FINN takes a single channel's bias for a scalar, and moves it past the reshapes after its layer."""
+    layer = _weighted_node(piece)
+    follower, add = piece.find_consumer(layer.output[0]), piece.find_consumer(_bias_tensor(piece))
+    if follower == add:
+        return piece
+    piece.find_producer(add.input[0]).output[0] = add.output[0]
+    add.output[0] = follower.input[0] = piece.make_new_valueinfo_name()
+    add.input[0] = layer.output[0]
+    return piece.transform(InferShapes(), make_deepcopy=False)
 
 
 def _pieces(model: ModelWrapper, cuts: set[str]) -> Iterator[ModelWrapper]:

@@ -28,9 +28,12 @@ def drawn_deadlines(network, folder, target, rng):
     return {core: 8 + int(cycles * 30 ** rng.random()) for core, cycles in fastest.items()}
 
 
-@pytest.mark.parametrize("seed", quick_first(range(50), 3))
+@pytest.mark.parametrize("seed", quick_first([32, *range(32), *range(33, 50)], 3))
 def test_brevitas_onnx_and_rtl_agree(seed, tmp_path, simulators):
-    """Odd seeds meet a random deadline, and even ones take a random plan. Some are loadable, or for ECP5."""
+    """Odd seeds meet a random deadline, and even ones take a random plan. Some are loadable, or for ECP5.
+
+    Seed 32 has a convolution to a single channel.
+    """
     spec, target = networks.drawn_spec(seed), board("ulx3s" if seed % 5 == 2 else "zcu102")
     network = networks.export(spec, tmp_path)
     deadlines = drawn_deadlines(network, tmp_path, target, np.random.default_rng(seed)) if seed % 2 else {}
