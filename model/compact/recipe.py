@@ -44,7 +44,6 @@ _SAMPLE_VALUES = 2**22  # of the frames that validate a phase, or guide the roun
 _COUNTED_VALUES = 2**12  # of one frame, at most: the largest BFMs would otherwise leave too few frames
 _FULL_SCHEDULE_VALUES = 512  # a codec for larger BFMs takes fewer of its slower steps
 _SCORED_TONES = 32  # of a frame in one step: neighbours are alike
-_CLEAR_GAIN = 0.85  # of the starting loss. Less than this does not make up for evenly spaced levels.
 _LEVEL_GAIN = 3  # brings the narrow fields of the amplitudes near the others, while the head learns
 _REUSE = 8  # a pool is no larger than gives each frame this many turns
 
@@ -72,12 +71,12 @@ def train(network: Compact, trainer: Trainer) -> None:
     any_room = is_any_room(network.spec, trainer.train.bfm, network.turned)
     start_from_klt(network, trainer.train.bfm, any_room)
     best = _Best(network, trainer)
-    start = best.loss
     linear_decoder = not network.architecture.decoder.widths
     _fit_codec(network, trainer, LINEAR_CODEC if linear_decoder else CODEC, CODEC_MIX)
-    if best.offer() > _CLEAR_GAIN * start and not any_room:
+    best.offer()
+    if not any_room:
         phase = replace(LINEAR_CODEC, name=CLOSE_CODEC.name) if linear_decoder else CLOSE_CODEC
-        _fit_codec(network, trainer, phase, CLOSE_MIX)  # the made-up channels cost more than they gave
+        _fit_codec(network, trainer, phase, CLOSE_MIX)  # where the made-up channels cost more than they gave
         best.offer()
     best.restore()
     if network.architecture.level_bits:
