@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +21,7 @@ from fpnet.flow.run.folder import Run
 _FPNET = Path(sys.executable).with_name("fpnet")
 _REPEATS = 5  # of a command that changes nothing; the fastest counts
 _INTEL_SHAPE = (28, 3, 1)
+_FEWEST_FRAMES = 20
 _FRAMES = {"compact": {"onnx": 200_000, "rtl": 2_000}, "paper": {"onnx": 2_000, "rtl": 20}}
 
 
@@ -59,7 +61,10 @@ def measure(original: Run, work: Path) -> None:
     show("make, with nothing changed", "make", f"RUN={run}", repeats=_REPEATS)
 
     test, counts = HeldOut.read(original.path / "train").test, _FRAMES[original.settings.preset]
-    for engine, frames in counts.items():
+    for engine, usual in counts.items():
+        frames = max(
+            _FEWEST_FRAMES, usual * prod(_INTEL_SHAPE) // test[0].size
+        )  # as many values at any shape
         np.save(work / "bfms.npy", np.resize(test, (frames, *test.shape[1:])))
         command = _FPNET, "predict", run, work / "bfms.npy", "--engine", engine
         show(f"predict, {engine}, {frames:,} BFMs", *command, frames=frames)
