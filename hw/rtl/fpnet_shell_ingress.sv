@@ -46,8 +46,8 @@ module fpnet_shell_ingress #(
   logic closed;  // the batch's last frame is whole
   logic cut_short;
 
-  // A beat of several words has time to spare, so the core's ready need not reach its many registers.
-  wire room = !m_valid || (BEAT_WORDS == 1 && m_ready);
+  // A frame of one beat has time to spare, so the core's ready need not reach its many registers.
+  wire room = !m_valid || (BEAT_WORDS < FRAME_WORDS && m_ready);
   wire step = room && (padding || (s_valid && !closed));
   wire batch_ends = padding || s_last;
   assign s_ready = room && !padding && !closed;

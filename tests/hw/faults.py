@@ -83,7 +83,13 @@ STEP_FAULTS = {
 
 SHELL_FAULTS = {
     "a cut frame is not reported": ("small", "sta", "shell_ingress", "last_record && cut_short", "1'b0"),
-    "ingress overwrites a beat": ("small", "sta", "shell_ingress", "BEAT_WORDS == 1 && m_ready", "1'b1"),
+    "ingress overwrites a beat": (
+        "small",
+        "sta",
+        "shell_ingress",
+        "BEAT_WORDS < FRAME_WORDS && m_ready",
+        "1'b1",
+    ),
     "egress ignores ready": ("precoder", "ap", "shell_egress", "!m_valid || m_ready", "1'b1"),
 }
 
