@@ -26,6 +26,7 @@ def normalised(u: Complex) -> Complex:
     power = u.power()
     shift = look_up(_HALVINGS, floor_power(power, 4, _EXPONENTS))
     mantissa = (power * shift * shift * _MANTISSA_ONE).floor()
+    mantissa = mantissa.clamp(max=len(INVERSE_ROOTS) - 1)  # only a float network's columns can be larger
     return u * (look_up(INVERSE_ROOTS, mantissa) * shift)
 
 
