@@ -143,9 +143,15 @@ def intel(v):
 @pytest.mark.parametrize(
     ("write", "shape", "zones", "settings"),
     [
-        (reports, (16, 8, 1), 5, {"bits": 60, "deadline": "2us"}),
+        pytest.param(reports, (16, 8, 1), 5, {"bits": 60, "deadline": "2us"}, marks=pytest.mark.regress),
         (npy, (19, 3, 2), 2, {"bits": 120, "target": "zcu104", "deadline": "4us", "prefix": "lab"}),
-        (intel, (28, 3, 1), 7, {"bits": 47, "split": "random", "budget": "dsp=16"}),
+        pytest.param(
+            intel,
+            (28, 3, 1),
+            7,
+            {"bits": 47, "split": "random", "budget": "dsp=16"},
+            marks=pytest.mark.regress,
+        ),
     ],
     ids=["reports", "two-streams", "intel"],
 )

@@ -28,7 +28,7 @@ def drawn_deadlines(network, folder, target, rng):
     return {core: 8 + int(cycles * 30 ** rng.random()) for core, cycles in fastest.items()}
 
 
-@pytest.mark.parametrize("seed", quick_first([32, *range(32), *range(33, 50)], 3))
+@pytest.mark.parametrize("seed", quick_first([32, *range(32), *range(33, 50)], 2))
 def test_brevitas_onnx_and_rtl_agree(seed, tmp_path, simulators):
     """Odd seeds meet a random deadline, and even ones take a random plan. Some are loadable, or for ECP5.
 

@@ -131,9 +131,9 @@ def test_amplitudes_are_in_the_code_whatever_the_gain(tmp_path, monkeypatch):
     examples = channels(200, csi=True)
     _, network = train(replace(spec(), receivers=2), Trainer(examples, examples, 0, "default", tmp_path))
     quiet = (examples.csi / 64).round()
-    fields = network.level_fields(quiet)
+    fields = network.encode_levels(quiet)
     assert sum(network.code_bits) == 100
     assert len(fields.unique(dim=0)) >= ZONES
     assert torch.equal(network.feedback(quiet)[:, network.values : network.sensed], fields)
-    assert (network.level_fields(quiet * 64) == fields).float().mean() > 0.97
+    assert (network.encode_levels(quiet * 64) == fields).float().mean() > 0.97
     assert not network.encoder_levels.op.weight.sum(1).any()

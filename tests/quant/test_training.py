@@ -13,6 +13,7 @@ from fpnet.model.compact import recipe as compact_recipe
 from fpnet.model.layers import Weighted
 from fpnet.model.network import Examples
 from fpnet.model.paper import adapt as paper_adapt
+from fpnet.model.paper import adblock
 from fpnet.model.paper import recipe as paper_recipe
 from fpnet.model.spec import Spec, read_spec
 from fpnet.model.training.trainer import Trainer, evaluate
@@ -22,7 +23,7 @@ from tests.model.support import ZONES, channels, shorten
 
 @pytest.fixture(autouse=True)
 def short(monkeypatch):
-    for recipe in compact_recipe, paper_recipe, paper_adapt:
+    for recipe in compact_recipe, paper_recipe, paper_adapt, adblock:
         shorten(monkeypatch, recipe, steps=2, batch=8)
 
 

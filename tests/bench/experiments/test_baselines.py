@@ -65,7 +65,7 @@ def test_fpnet_trains_exactly_as_the_paper_preset(office):
     with training.trainer_for(office, TINY) as trainer:
         network = build(training.spec_for("paper", office, 100))
         paper_recipe.train(network, trainer)
-    ours = training.adblock(training.fpnet(office, 100, paper_recipe.ALPHA, TINY), office, TINY)
+    ours = training.detector(training.fpnet(office, 100, paper_recipe.ALPHA, TINY), office, TINY, decoys=True)
     np.testing.assert_array_equal(weights(ours, ""), weights(pack(network), ""))
 
 

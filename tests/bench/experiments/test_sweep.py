@@ -115,7 +115,7 @@ def check_drift(out):
 
 
 def check_anomaly(out):
-    assert len(rows(out, "anomaly", "deployed")) == len(rows(out, "anomaly", "best_f1")) == 5
+    assert len(rows(out, "anomaly", "deployed")) == len(rows(out, "anomaly", "best_f1")) == 6
     assert rows(out, "anomaly", "deployed", method="One-class SVM")[0]["auc"] > 0.9
     assert sum(row["share"] for row in rows(out, "anomaly", "zones", method="compact")) == pytest.approx(1)
     for sweep in read(out, "anomaly")["series"]["sweeps"].values():
