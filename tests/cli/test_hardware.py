@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import pytest
 from typer.testing import CliRunner
 
 from fpnet.cli.main import app
@@ -18,7 +17,6 @@ def printed(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
 
 
-@pytest.mark.regress
 def test_a_simulated_board_passes_and_predicts_the_references_bits(project, tmp_path, monkeypatch):
     monkeypatch.setattr(link, "GRACE_SECONDS", 60)
     board_file = project.root / "slow.toml"

@@ -49,7 +49,6 @@ def test_a_users_files_are_read_anew_while_they_last_and_then_the_runs_own_copy_
     assert project.redone(before) == {"rtl"}
 
 
-@pytest.mark.regress
 def test_a_loadable_run_adapts_to_new_weights_for_the_same_logic(project, tmp_path, capsys):
     report = api.build(project.run, "folder", weights="loadable", deadline="2us")
     assert report["reload"]["mismatches"] == 0
@@ -67,7 +66,6 @@ def test_a_loadable_run_adapts_to_new_weights_for_the_same_logic(project, tmp_pa
     )
 
 
-@pytest.mark.regress
 def test_a_channel_model_trains_a_codec_alone(tmp_path):
     run = tmp_path / "run"
     settings = {"channel": "tgn-b", "shape": "16x2x2", "bits": 60, "schedule": "quick", "deadline": "2us"}

@@ -38,7 +38,6 @@ def test_new_code_retrains_nothing_and_what_comes_out_the_same_disturbs_nothing(
     assert project.contents().keys() == files.keys()
 
 
-@pytest.mark.regress
 def test_new_rtl_in_a_sub_folder_is_noticed_but_costs_no_edit_by_hand(project, tmp_path):
     fpnet, shipped = (
         upgraded(tmp_path / "new", "hls_export/rtl/fpnet_fifo.sv"),
